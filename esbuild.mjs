@@ -1,0 +1,50 @@
+import { rm } from "node:fs/promises";
+import { isBuiltin } from "node:module";
+import { build } from "esbuild";
+
+const shared = { bundle: true, minify: true, logLevel: "warning", legalComments: "none", metafile: true };
+
+const node = {
+  ...shared,
+  platform: "node",
+  target: "node20",
+  format: "cjs",
+  mainFields: ["module", "main"],
+  external: ["vscode", "@vscode/ripgrep"],
+  supported: { "dynamic-import": false },
+};
+
+/** Packages loaded with `import()`, by the name of their own bundle in dist/lib. */
+const lazyPackages = new Map();
+
+// Even unused code costs parse time at every start, so such a package stays out of the main bundles.
+const splitLazyPackages = {
+  name: "split-lazy-packages",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^[^./]/ }, ({ kind, path, importer }) => {
+      const ours = kind === "dynamic-import" && !importer.includes("node_modules");
+      if (!ours || isBuiltin(path) || node.external.includes(path)) return undefined;
+      const name = path.replace(/^@/, "").replaceAll(/[/.]/g, "-");
+      lazyPackages.set(name, path);
+      return { path: `./lib/${name}.js`, external: true };
+    });
+  },
+};
+
+await rm("dist", { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...node,
+    entryPoints: { extension: "src/extension.ts", cli: "src/cli/main.ts" },
+    outdir: "dist",
+    plugins: [splitLazyPackages],
+  }),
+  build({
+    ...shared,
+    entryPoints: { panel: "src/webview/main.tsx" },
+    outdir: "dist/webview",
+    target: "chrome130",
+    loader: { ".ttf": "file" },
+  }),
+]);
+await build({ ...node, entryPoints: Object.fromEntries(lazyPackages), outdir: "dist/lib" });
