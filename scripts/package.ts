@@ -1,0 +1,7 @@
+import { runScript } from "./lib/processes";
+import { packageExtension } from "./lib/vsix";
+
+runScript(async () => {
+  await packageExtension({ quiet: false });
+  return 0;
+});

@@ -1,0 +1,15 @@
+// The `extensionTestsPath` module: VS Code loads it inside the extension host and awaits `run`.
+require("tsx/cjs");
+const { readdirSync } = require("node:fs");
+const { join } = require("node:path");
+const { Mocha } = require("mocha");
+const reporter = require("../../scripts/lib/counting-reporter.cjs");
+
+exports.run = async () => {
+  const all = readdirSync(__dirname).filter((name) => name.endsWith(".test.ts"));
+  const { files = all.map((name) => join(__dirname, name)), grep } = JSON.parse(process.env.REINS_HOST_TESTS ?? "{}");
+  const mocha = new Mocha({ reporter, grep, timeout: 60_000, color: false });
+  for (const file of files) mocha.addFile(file);
+  const failures = await new Promise((resolve) => mocha.run(resolve));
+  if (failures) throw new Error(`${failures} failed in the extension host.`);
+};
