@@ -1,0 +1,2 @@
+export type ComposerToPanel = never;
+export type ComposerToHost = never;

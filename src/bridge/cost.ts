@@ -1,0 +1,2 @@
+export type CostToPanel = never;
+export type CostToHost = never;

@@ -1,0 +1,2 @@
+export type HistoryToPanel = never;
+export type HistoryToHost = never;

@@ -1,0 +1,2 @@
+export type JobsToPanel = never;
+export type JobsToHost = never;

@@ -1,0 +1,33 @@
+import type { ComposerToHost, ComposerToPanel } from "./composer";
+import type { CostToHost, CostToPanel } from "./cost";
+import type { HistoryToHost, HistoryToPanel } from "./history";
+import type { JobsToHost, JobsToPanel } from "./jobs";
+import type { ReviewToHost, ReviewToPanel } from "./review";
+import type { SetupToHost, SetupToPanel } from "./setup";
+import type { TranscriptToHost, TranscriptToPanel } from "./transcript";
+
+export type ToPanel =
+  TranscriptToPanel | ComposerToPanel | ReviewToPanel | JobsToPanel | CostToPanel | SetupToPanel | HistoryToPanel;
+
+export type ToHost =
+  | { type: "ready" }
+  | TranscriptToHost
+  | ComposerToHost
+  | ReviewToHost
+  | JobsToHost
+  | CostToHost
+  | SetupToHost
+  | HistoryToHost;
+
+/** Hands each message to the handlers of its type. Both sides of the bridge use one. */
+export class Router<Message extends { type: string }> {
+  private readonly handlers = new Map<string, ((message: Message) => unknown)[]>();
+
+  readonly on = <T extends Message["type"]>(type: T, handler: (message: Message & { type: T }) => unknown): void => {
+    this.handlers.set(type, [...(this.handlers.get(type) ?? []), handler as (message: Message) => unknown]);
+  };
+
+  async route(message: Message): Promise<void> {
+    await Promise.all(this.handlers.get(message.type)?.map((handler) => handler(message)) ?? []);
+  }
+}

@@ -1,0 +1,2 @@
+export type ReviewToPanel = never;
+export type ReviewToHost = never;

@@ -1,0 +1,2 @@
+export type SetupToPanel = never;
+export type SetupToHost = never;

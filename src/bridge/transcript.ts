@@ -1,0 +1,2 @@
+export type TranscriptToPanel = never;
+export type TranscriptToHost = never;

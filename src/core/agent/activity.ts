@@ -1,0 +1,18 @@
+import type { Delta } from "../model/model";
+import type { Agent } from "./agent";
+
+/** What is happening right now. Unlike events, none of this is stored. */
+export type Activity =
+  /** `agent.status` or `agent.queue` has changed. */
+  | { type: "state" }
+  /** A new attempt at a reply begins, so whatever the last one streamed is void. */
+  | { type: "attempt" }
+  | { type: "delta"; delta: Exclude<Delta, { kind: "waiting" | "warning" }> }
+  | { type: "tool"; callId: string; name: string; title: string; state: "asking" | "running" }
+  | { type: "output"; callId: string; text: string }
+  | { type: "child"; callId: string; child: Agent };
+
+export type Status =
+  | { kind: "idle" | "working" | "queued" | "loading" | "compacting" | "asking" }
+  | { kind: "retrying"; attempt: number; attempts: number; until: number; message: string }
+  | { kind: "off-peak"; until: number };

@@ -1,0 +1,13 @@
+import type { BudgetLimit } from "./budget";
+
+export type Limit = { kind: "steps" } | { kind: "loop" } | BudgetLimit;
+
+/** Pauses a turn. The message is for the user. */
+export class LimitReached extends Error {
+  constructor(
+    readonly limit: Limit,
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,41 @@
+/** The disk. Paths are absolute. */
+export interface Files {
+  /** Resolves symlinks, also where the path's end does not exist yet. */
+  realPath(path: string): Promise<string>;
+  /** Follows symlinks. Undefined when there is nothing there. */
+  stat(path: string): Promise<FileStat | undefined>;
+  readBytes(path: string): Promise<Uint8Array>;
+  /** Writes all or nothing, to a symlink's target, keeping the mode and creating folders. */
+  writeBytes(path: string, bytes: Uint8Array): Promise<void>;
+  /** The names in a folder. Empty when there is no such folder. */
+  list(folder: string): Promise<string[]>;
+  /** The user's `files.encoding` for this file. */
+  encodingOf(path: string): string;
+}
+
+export interface FileStat {
+  kind: "file" | "folder" | "other";
+  size: number;
+  mtimeMs: number;
+  mode: number;
+}
+
+/** The editor's unsaved documents, by real path. */
+export interface Buffers {
+  unsavedPaths(): string[];
+  /** Undefined unless the file has unsaved changes. */
+  unsavedText(path: string): string | undefined;
+  /** Changes a buffer as one undo step, without saving. False when it no longer holds `before`. */
+  replace(path: string, before: string, after: string): Promise<boolean>;
+  save(paths: readonly string[]): Promise<void>;
+  /** When the user last saved this file, in milliseconds. */
+  lastSaved(path: string): number | undefined;
+}
+
+export interface Problems {
+  /**
+   * Call before writing these files, and call what it returns afterwards. That gives the text for the model
+   * on the errors that the change introduced, or an empty string.
+   */
+  watch(paths: readonly string[], signal: AbortSignal): Promise<() => Promise<string>>;
+}

@@ -1,0 +1,123 @@
+export type Protocol = "openai" | "anthropic";
+export type Effort = "off" | "low" | "high" | "max";
+
+/** One entry of `reins.providers`. */
+export interface ProviderSettings {
+  baseUrl: string;
+  protocol?: Protocol;
+  contextWindow?: number;
+}
+
+export interface Models {
+  /** Looks up `provider/model`. Throws a `ModelError` that names the cause. */
+  get(id: string): Promise<Model>;
+}
+
+export interface Model {
+  /** `provider/model` */
+  readonly id: string;
+  readonly provider: string;
+  readonly name: string;
+  readonly contextWindow: number;
+  readonly maxOutputTokens: number;
+  readonly takesImages: boolean;
+  /** Whether DeepSeek's dialect, prices and cache rules apply. */
+  readonly isDeepSeek: boolean;
+  /** Whether replies come from a script and not from a model. */
+  readonly isScripted: boolean;
+  /** The exact body that `stream` sends for this request. */
+  body(request: ModelRequest): string;
+  /** Makes one attempt. Throws a `ModelError`, or the signal's reason once aborted. */
+  stream(request: ModelRequest, onDelta: (delta: Delta) => void, signal: AbortSignal): Promise<Reply>;
+}
+
+export interface ModelRequest {
+  system: string;
+  tools: readonly ToolSpec[];
+  /** A message is the same object in every request that holds it, so its wire form can be cached. */
+  messages: readonly Message[];
+  maxTokens: number;
+  effort: Effort;
+  temperature: number;
+  json: boolean;
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+}
+
+export interface Image {
+  mediaType: string;
+  base64: string;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** Exactly as streamed, which may not be valid JSON. */
+  arguments: string;
+  /** The output limit cut this call short, so it must not run. */
+  cut?: true;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  reasoning: string;
+  text: string;
+  calls: ToolCall[];
+  /** Opaque data that a provider wants back, such as signatures. */
+  replay?: Record<string, unknown>;
+}
+
+export type Message =
+  | { role: "user"; text: string; images?: Image[] }
+  | AssistantMessage
+  | { role: "tool"; callId: string; text: string; images?: Image[] };
+
+export interface Usage {
+  cached: number;
+  uncached: number;
+  /** Includes `reasoning`. */
+  output: number;
+  reasoning: number;
+}
+
+export interface Reply {
+  message: AssistantMessage;
+  /** The output limit ended the reply. */
+  cut: boolean;
+  usage: Usage | undefined;
+  /** The model version that the server named. */
+  answeredBy: string | undefined;
+}
+
+export type Delta =
+  | { kind: "reasoning" | "text"; text: string }
+  /** `text` is the next piece of the arguments of the reply's `index`th call. */
+  | { kind: "call"; index: number; name: string; text: string }
+  | { kind: "waiting"; why: "queued" | "loading" }
+  | { kind: "warning"; text: string };
+
+export type ModelErrorKind =
+  | "no-key"
+  | "auth"
+  | "balance"
+  | "forbidden"
+  | "unknown-model"
+  | "overflow"
+  | "moderation"
+  | "invalid"
+  /** Worth another attempt. */
+  | "transient";
+
+export class ModelError extends Error {
+  constructor(
+    readonly kind: ModelErrorKind,
+    message: string,
+    readonly details: { status?: number; retryAfterMs?: number; usage?: Usage; contextWindow?: number } = {},
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,2 @@
+export type Currency = "USD" | "CNY";
+export type PriceOverrides = Record<string, unknown>;

@@ -1,0 +1,130 @@
+import type { Limit } from "../agent/limits";
+import type { UndoEvent } from "../changes/checkpoints";
+import type { ExtensionEvent } from "../extending/extensions";
+import type { AssistantMessage, Effort, Image, ModelErrorKind, ToolSpec } from "../model/model";
+import type { RuleEvent } from "../permissions/gate";
+import type { ToolOutput } from "../tools/tool";
+import type { LedgerEvent } from "./calls";
+
+export const FORMAT_VERSION = 1;
+
+/** One line of a conversation's log. `seq` is the line's index and `at` its time in milliseconds. */
+export type SessionEvent = NewEvent & { seq: number; at: number };
+
+export type EventOf<T extends NewEvent["type"]> = Extract<NewEvent, { type: T }> & { seq: number; at: number };
+
+export type NewEvent =
+  /** Always the first line. `parent` is the conversation that a sub-agent works for. */
+  | { type: "header"; version: number; id: string; cwd: string; parent?: string; forkOf?: string }
+  | ({ type: "prefix" } & Prefix)
+  | { type: "choices"; choices: Partial<Choices> }
+  | UserEvent
+  /** Text from the harness that the model receives as a user message. */
+  | { type: "note"; topic: NoteTopic; text: string; instructions?: InstructionFile[] }
+  /** Text for the user alone. */
+  | { type: "notice"; level: "info" | "warning"; text: string }
+  | ({ type: "reply"; thinkingMs?: number; stopped?: true } & Omit<AssistantMessage, "role">)
+  /** Written before a call that changes anything, so that after a crash it is known to have begun. */
+  | { type: "started"; callId: string }
+  | ResultEvent
+  | CompactionEvent
+  /** Takes back every event from `to` on. Their cost stays in the ledger. */
+  | { type: "rewind"; to: number }
+  /** Withholds the content of an event from the model. */
+  | { type: "drop"; target: number }
+  | { type: "pin"; target: number; pinned: boolean }
+  | { type: "title"; title: string }
+  | ({ type: "end" } & TurnEnd)
+  | LedgerEvent
+  | UndoEvent
+  | RuleEvent
+  | ExtensionEvent;
+
+/** What opens every request, frozen when the conversation starts. */
+export interface Prefix {
+  system: string;
+  tools: ToolSpec[];
+  instructions: InstructionFile[];
+  /** The JSON Schema that the final answer must satisfy. */
+  schema?: Record<string, unknown>;
+}
+
+export interface InstructionFile {
+  path: string;
+  hash: string;
+}
+
+/** What the user has chosen for one conversation. */
+export interface Choices {
+  model: string;
+  effort: Effort;
+  plan: boolean;
+  /** The check command that must pass before a turn ends. Empty for none. */
+  until: string;
+}
+
+export interface UserInput {
+  text: string;
+  attachments?: Attachment[];
+  images?: Image[];
+  /** Absolute paths of the files open in the editor. */
+  openFiles?: string[];
+}
+
+export interface Attachment {
+  /** For example `src/a.ts:10-20`, `Problems` or `Pasted text`. */
+  label: string;
+  text: string;
+  /** Set when the text comes from a file, which must then pass the gate as a read. */
+  path?: string;
+}
+
+interface UserEvent {
+  type: "user";
+  /** As typed. */
+  text: string;
+  /** What the model receives after the text: attachments, and the date, folder and open files when they changed. */
+  context: string;
+  labels?: string[];
+  images?: Image[];
+  /** The facts in `context`, to tell which have changed by the next message. */
+  facts?: Record<string, string>;
+}
+
+export type NoteTopic = "instructions" | "mode" | "loop" | "check" | "cut" | "schema" | "hook" | "files" | "setup";
+
+export type Outcome = "ok" | "error" | "rejected" | "denied" | "stopped" | "interrupted";
+
+/** Who let a call run. */
+export type Clearance = "free" | "mode" | "rule" | "sandbox" | "hook" | "user";
+
+type ResultEvent = Omit<ToolOutput, "outcome"> & {
+  type: "result";
+  callId: string;
+  name: string;
+  title: string;
+  outcome: Outcome;
+  clearance?: Clearance;
+  durationMs: number;
+};
+
+interface CompactionEvent {
+  type: "compaction";
+  /** The user message that stands for every message before `keepFrom`. */
+  text: string;
+  /** The model's summary within `text`. Empty when the fallback ran before any summary was made. */
+  summary: string;
+  keepFrom: number;
+  /** Results from `keepFrom` on that are cut to this many characters. */
+  trimmed?: Record<number, number>;
+  method: "summary" | "trim";
+  tokensBefore: number;
+  tokensAfter: number;
+}
+
+export type FailureKind = ModelErrorKind | "schema" | "no-folder" | "storage" | "internal";
+
+export type TurnEnd =
+  | { reason: "done" | "stopped" | "interrupted" }
+  | { reason: "limit"; limit: Limit; message: string }
+  | { reason: "failed"; kind: FailureKind; message: string };

@@ -1,0 +1,33 @@
+import type { SessionEvent } from "./events";
+
+/** Where conversations are kept. */
+export interface Store {
+  /** The log of a conversation. Its file appears with the first `append`. */
+  log(id: string): Log;
+  remove(id: string): Promise<void>;
+  /** Applies `digest` to every stored conversation, from a cache where the log has not changed. */
+  digests<T>(digest: Digest<T>): Promise<Digested<T>[]>;
+}
+
+export interface Log {
+  readonly path: string;
+  /** The events not yet read through this object. Throws `UnreadableLog`. */
+  read(): Promise<SessionEvent[]>;
+  /** Takes the log for writing and returns what others wrote since the last read. Throws `LogInUse`. */
+  lock(): SessionEvent[];
+  unlock(): void;
+  /** Writes all of the events or none. */
+  append(events: readonly SessionEvent[]): void;
+}
+
+export interface Digest<T> {
+  /** Names the cache. Change it when `compute` changes. */
+  name: string;
+  /** The result must survive a round trip through JSON. */
+  compute(events: readonly SessionEvent[]): T;
+}
+
+export type Digested<T> = { id: string; updatedAt: number } & ({ value: T } | { problem: string });
+
+export class UnreadableLog extends Error {}
+export class LogInUse extends Error {}

@@ -1,0 +1,3 @@
+import type { Tool } from "./tool";
+
+export const grepTool = { name: "grep" } as Tool;

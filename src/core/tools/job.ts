@@ -1,0 +1,3 @@
+import type { Tool } from "./tool";
+
+export const jobTool = { name: "job" } as Tool;

@@ -1,0 +1,32 @@
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
+
+export interface Workspace {
+  /** Open folders, with symlinks resolved. Relative paths start at the first. Empty when no folder is open. */
+  readonly roots: readonly string[];
+  readonly trusted: boolean;
+  readonly userHome: string;
+  /** REINS_HOME: where conversations, checkpoints and rules are kept. */
+  readonly dataHome: string;
+}
+
+/** The folder where relative paths and commands start. */
+export function workingFolder(workspace: Workspace): string {
+  return workspace.roots[0] ?? workspace.userHome;
+}
+
+/** The absolute form of a path that the model or the user wrote. Symlinks are not resolved. */
+export function resolvePath(workspace: Workspace, path: string): string {
+  if (/^~($|[\\/])/.test(path)) return join(workspace.userHome, path.slice(1));
+  return resolve(workingFolder(workspace), path);
+}
+
+/** The shortest form that `resolvePath` turns back into `path`. */
+export function displayPath(workspace: Workspace, path: string): string {
+  const [root] = workspace.roots;
+  return root && isInside(root, path) ? relative(root, path).replaceAll(sep, "/") || "." : path;
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const steps = relative(folder, path);
+  return steps !== ".." && !steps.startsWith(`..${sep}`) && !isAbsolute(steps);
+}

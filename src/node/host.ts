@@ -1,0 +1,60 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Host } from "../core/host";
+import { createCheckpoints } from "./checkpoints";
+import { createExtensions } from "./extensions";
+import { createFiles } from "./files";
+import { createGate } from "./gate";
+import { createModels } from "./models";
+import { createSearch } from "./search";
+import { createSecrets } from "./secrets";
+import { createShell } from "./shell";
+import { createSpending } from "./spending";
+import { createStore } from "./store";
+
+/** What differs between the editor and the command line. */
+export interface NodeOptions extends Pick<Host, "workspace" | "settings" | "user" | "editor"> {
+  now?(): number;
+  /** The folder that holds dist/ and media/. */
+  installFolder: string;
+  ripgrepPath(): Promise<string>;
+  encodingOf(path: string): string;
+  /** The key stored for an origin such as `https://api.deepseek.com`. */
+  apiKey(origin: string): Promise<string | undefined>;
+  /** The editor's own `fetch`, which follows its proxy settings and certificates. */
+  fetch?: typeof fetch;
+  /** Private storage for tokens. The command line has none. */
+  vault?: { get(key: string): PromiseLike<string | undefined>; store(key: string, value: string): PromiseLike<void> };
+  /** `--allow`: command prefixes that run without asking. */
+  allow?: readonly string[];
+  /** `--trust`: the repository's hooks, servers and allow rules need no consent. */
+  trustRepository?: boolean;
+  /** `--off-peak`: call the model only at the off-peak price. */
+  offPeak?: boolean;
+}
+
+export function createHost(options: NodeOptions): Host {
+  const { workspace, settings, user, editor, now = Date.now } = options;
+  // The parts use one another, though never while they are being built.
+  const host = { workspace, settings, user, editor, now } as Host;
+  return Object.assign(host, {
+    store: createStore(workspace.dataHome),
+    models: createModels(host, options),
+    spending: createSpending(host, options),
+    files: createFiles(host, options),
+    search: createSearch(host, options),
+    shell: createShell(host, options),
+    checkpoints: createCheckpoints(host, options),
+    gate: createGate(host, options),
+    secrets: createSecrets(host, options),
+    extensions: createExtensions(host, options),
+  });
+}
+
+export function homes(): { userHome: string; dataHome: string } {
+  return { userHome: homedir(), dataHome: resolve(process.env.REINS_HOME || join(homedir(), ".reins")) };
+}
+
+export async function disposeHost(host: Host): Promise<void> {
+  await Promise.all([host.shell.dispose(), host.extensions.dispose()]);
+}

@@ -1,0 +1,3 @@
+import type { App } from "../app";
+
+export function registerComposer(_app: App): void {}

@@ -1,0 +1,3 @@
+import type { Tool } from "../../core/tools/tool";
+
+export const languageTools: Tool[] = [];

@@ -1,0 +1,25 @@
+import { Composer } from "./composer/Composer";
+import { Todos } from "./composer/Todos";
+import { CostLine } from "./cost/CostLine";
+import { History } from "./history/History";
+import { Jobs } from "./jobs/Jobs";
+import { Approvals } from "./review/Approvals";
+import { Changes } from "./review/Changes";
+import { Setup } from "./setup/Setup";
+import { Transcript } from "./transcript/Transcript";
+
+export function App() {
+  return (
+    <main>
+      <Transcript />
+      <Approvals />
+      <Todos />
+      <Changes />
+      <Jobs />
+      <Setup />
+      <Composer />
+      <CostLine />
+      <History />
+    </main>
+  );
+}

@@ -1,0 +1,3 @@
+export function CostLine() {
+  return null;
+}

@@ -1,0 +1,55 @@
+import type { ComponentChildren } from "preact";
+import "./controls.css";
+
+export function Icon({ name, spin }: { name: string; spin?: boolean }) {
+  return <span class={`codicon codicon-${name}${spin ? " codicon-modifier-spin" : ""}`} aria-hidden="true" />;
+}
+
+interface ButtonProps {
+  onClick(): void;
+  title?: string;
+  disabled?: boolean;
+  kind?: "primary" | "secondary" | "link";
+  children: ComponentChildren;
+}
+
+export function Button({ kind = "secondary", onClick, ...rest }: ButtonProps) {
+  return <button type="button" class={`button ${kind}`} onClick={() => onClick()} {...rest} />;
+}
+
+export function IconButton({ icon, label, onClick }: { icon: string; label: string; onClick(): void }) {
+  return (
+    <button type="button" class="icon-button" aria-label={label} title={label} onClick={() => onClick()}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+/** A collapsible list above the composer, such as the to-dos or the jobs. */
+export function Tray(props: {
+  title: string;
+  detail?: ComponentChildren;
+  open?: boolean;
+  children: ComponentChildren;
+}) {
+  return (
+    <details class="tray" open={props.open}>
+      <summary>
+        <Icon name="chevron-right" />
+        <span class="truncate">{props.title}</span>
+        <span class="muted">{props.detail}</span>
+      </summary>
+      <div class="tray-body">{props.children}</div>
+    </details>
+  );
+}
+
+/** Whether a key press is Enter for us. While an IME is composing, Enter only confirms a candidate. */
+export function isSubmit(event: KeyboardEvent): boolean {
+  return event.key === "Enter" && !event.shiftKey && !isComposing(event);
+}
+
+export function isComposing(event: KeyboardEvent): boolean {
+  // Some IMEs end the composition first and mark the key with code 229.
+  return event.isComposing || event.keyCode === 229;
+}
