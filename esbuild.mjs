@@ -1,6 +1,7 @@
-import { rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
 import { build } from "esbuild";
+import { thirdPartyNotices } from "./scripts/lib/notices.mjs";
 
 const shared = { bundle: true, minify: true, logLevel: "warning", legalComments: "none", metafile: true };
 
@@ -32,7 +33,7 @@ const splitLazyPackages = {
 };
 
 await rm("dist", { recursive: true, force: true });
-await Promise.all([
+const bundles = await Promise.all([
   build({
     ...node,
     entryPoints: { extension: "src/extension.ts", cli: "src/cli/main.ts" },
@@ -47,4 +48,5 @@ await Promise.all([
     loader: { ".ttf": "file" },
   }),
 ]);
-await build({ ...node, entryPoints: Object.fromEntries(lazyPackages), outdir: "dist/lib" });
+bundles.push(await build({ ...node, entryPoints: Object.fromEntries(lazyPackages), outdir: "dist/lib" }));
+await writeFile("dist/ThirdPartyNotices.txt", thirdPartyNotices(bundles.map((bundle) => bundle.metafile)));

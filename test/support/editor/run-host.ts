@@ -7,6 +7,9 @@ import { startSession } from "./session";
 
 const deadlineMs = 10 * 60_000;
 
+/** The workbench's start-up messages arrive on the same channel as mocha's report. */
+const chatter = /connection token|Creating a socket|reconnection-grace|additional builtin extensions|Service Worker/;
+
 runScript(async () => {
   const { values, positionals } = parseArgs({ allowPositionals: true, options: { grep: { type: "string" } } });
   const REINS_HOST_TESTS = JSON.stringify({ files: positionals.map((file) => resolve(file)), grep: values.grep });
@@ -16,7 +19,9 @@ runScript(async () => {
   url.searchParams.set("payload", JSON.stringify(payload));
 
   async function play(exit: (code: number) => void) {
-    await page.exposeFunction("codeAutomationLog", (_level: string, args: unknown[]) => console.log(...args));
+    await page.exposeFunction("codeAutomationLog", (_level: string, args: unknown[]) => {
+      if (!chatter.test(String(args[0]))) console.log(...args);
+    });
     await page.exposeFunction("codeAutomationExit", exit);
     await page.goto(url.href);
   }
