@@ -12,13 +12,17 @@ export function App() {
   return (
     <main>
       <Transcript />
-      <Approvals />
-      <Todos />
-      <Changes />
-      <Jobs />
-      <Setup />
-      <Composer />
-      <CostLine />
+      <div class="dock">
+        <Approvals />
+        <Setup />
+        <Todos />
+        <Changes />
+        <Jobs />
+      </div>
+      <div class="footer">
+        <Composer />
+        <CostLine />
+      </div>
       <History />
     </main>
   );

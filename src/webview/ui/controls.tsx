@@ -1,5 +1,4 @@
 import type { ComponentChildren } from "preact";
-import "./controls.css";
 
 export function Icon({ name, spin }: { name: string; spin?: boolean }) {
   return <span class={`codicon codicon-${name}${spin ? " codicon-modifier-spin" : ""}`} aria-hidden="true" />;
@@ -17,9 +16,26 @@ export function Button({ kind = "secondary", onClick, ...rest }: ButtonProps) {
   return <button type="button" class={`button ${kind}`} onClick={() => onClick()} {...rest} />;
 }
 
-export function IconButton({ icon, label, onClick }: { icon: string; label: string; onClick(): void }) {
+interface IconButtonProps {
+  icon: string;
+  label: string;
+  onClick(): void;
+  disabled?: boolean;
+  /** Makes it a toggle. */
+  pressed?: boolean;
+}
+
+export function IconButton({ icon, label, onClick, disabled, pressed }: IconButtonProps) {
   return (
-    <button type="button" class="icon-button" aria-label={label} title={label} onClick={() => onClick()}>
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={label}
+      aria-pressed={pressed}
+      title={label}
+      disabled={disabled}
+      onClick={() => onClick()}
+    >
       <Icon name={icon} />
     </button>
   );
