@@ -62,6 +62,9 @@ export function atExit(cleanup: () => void): () => void {
 
 /** Runs a script's main function: its result is the exit code, and a failure is one plain message. */
 export function runScript(main: () => Promise<number>): void {
+  // A signal sent to npm alone stops at the shell between us; losing that parent is how we learn of it.
+  const parent = process.ppid;
+  setInterval(() => process.ppid === parent || process.exit(1), 500).unref();
   main().then(
     (code) => process.exit(code),
     (error) => {
