@@ -60,8 +60,7 @@ export async function startSession(options: SessionOptions, extensions = scratch
 
   const base = scratchFolder();
   const { folder, query } = createWorkspace(base, options);
-  const profile = createProfile(base, extensions, options.env);
-  writeFiles(profile.data, { "User/settings.json": JSON.stringify({ ...defaultSettings, ...options.settings }) });
+  const profile = createProfile(base, extensions, options);
 
   const trust = options.trusted === false ? [] : ["--disable-workspace-trust"];
   const [server, browser] = await Promise.all([
@@ -84,7 +83,7 @@ export async function startSession(options: SessionOptions, extensions = scratch
   // A language pack would set this global; the packs themselves are only in the marketplace.
   if (options.locale) await page.addInitScript(`globalThis._VSCODE_NLS_LANGUAGE = ${JSON.stringify(options.locale)}`);
 
-  const url = new URL(`?${new URLSearchParams(query)}`, server.url);
+  const url = new URL(`?${query}`, server.url);
   async function close() {
     await browser.close();
     await server.stop();
@@ -105,16 +104,19 @@ function createWorkspace(base: string, { files = {}, folder: source, folders }: 
   const folder = join(base, "project");
   if (source) cpSync(source, folder, { recursive: true });
   writeFiles(folder, files);
-  if (!folders) return { folder, query: [["folder", folder]] };
+  if (!folders) return { folder, query: new URLSearchParams({ folder }) };
   const names = Object.keys(folders);
-  if (names.length === 0) return { folder, query: [["ew", "true"]] };
+  if (names.length === 0) return { folder, query: new URLSearchParams({ ew: "true" }) };
   for (const [name, content] of Object.entries(folders)) writeFiles(join(folder, name), content);
   const workspace = join(folder, "project.code-workspace");
   writeFileSync(workspace, JSON.stringify({ folders: names.map((path) => ({ path })) }));
-  return { folder, query: [["workspace", workspace]] };
+  return { folder, query: new URLSearchParams({ workspace }) };
 }
 
-function createProfile(base: string, extensions: string, extra: NodeJS.ProcessEnv = {}) {
+/** Settings, a home and an environment under `base`, with nothing of the developer's own. */
+export function createProfile(base: string, extensions: string, options: SessionOptions = {}) {
+  const data = join(base, "data");
+  writeFiles(data, { "User/settings.json": JSON.stringify({ ...defaultSettings, ...options.settings }) });
   const home = join(base, "home");
   mkdirSync(home);
   const inherited = Object.entries(process.env).filter(([name]) => !/_API_KEY$|^XDG_|_PROXY$|^npm_/i.test(name));
@@ -125,9 +127,9 @@ function createProfile(base: string, extensions: string, extra: NodeJS.ProcessEn
     REINS_HOME: join(home, ".reins"),
     EXTENSIONS_GALLERY: "{}",
     NODE_COMPILE_CACHE: join(cache, "compiled"),
-    ...extra,
+    ...options.env,
   };
-  return { data: join(base, "data"), extensions, env };
+  return { data, extensions, env };
 }
 
 function writeFiles(folder: string, files: Files) {
