@@ -2,6 +2,7 @@ import type { ComposerToHost, ComposerToPanel } from "./composer";
 import type { CostToHost, CostToPanel } from "./cost";
 import type { HistoryToHost, HistoryToPanel } from "./history";
 import type { JobsToHost, JobsToPanel } from "./jobs";
+import type { PanelToHost } from "./panel";
 import type { ReviewToHost, ReviewToPanel } from "./review";
 import type { SetupToHost, SetupToPanel } from "./setup";
 import type { TranscriptToHost, TranscriptToPanel } from "./transcript";
@@ -10,7 +11,7 @@ export type ToPanel =
   TranscriptToPanel | ComposerToPanel | ReviewToPanel | JobsToPanel | CostToPanel | SetupToPanel | HistoryToPanel;
 
 export type ToHost =
-  | { type: "ready" }
+  | PanelToHost
   | TranscriptToHost
   | ComposerToHost
   | ReviewToHost

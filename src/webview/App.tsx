@@ -7,6 +7,7 @@ import { Approvals } from "./review/Approvals";
 import { Changes } from "./review/Changes";
 import { Setup } from "./setup/Setup";
 import { Transcript } from "./transcript/Transcript";
+import { LiveRegion } from "./ui/announce";
 
 export function App() {
   return (
@@ -24,6 +25,7 @@ export function App() {
         <CostLine />
       </div>
       <History />
+      <LiveRegion />
     </main>
   );
 }

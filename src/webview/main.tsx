@@ -2,9 +2,11 @@
 import "@vscode/codicons/dist/codicon.css";
 import "./ui/base.css";
 import "./ui/controls.css";
+import { config } from "@vscode/l10n";
 import { render } from "preact";
 import { App } from "./App";
-import { send } from "./host";
+import { boot, send } from "./host";
 
-render(<App />, document.body);
+config({ contents: boot.bundle ?? {} });
+render(<App />, document.body.appendChild(document.createElement("div")));
 send({ type: "ready" });
