@@ -29,7 +29,7 @@ async function runAll() {
   const { plain, browser, host, install } = byKind(files);
   const grep = values.grep ? ["--grep", values.grep] : [];
 
-  if (browser.length || host.length) process.env.REINS_VSIX ??= await packageExtension();
+  if (browser.length && !process.env.REINS_VSIX) process.env.REINS_VSIX = await packageExtension();
   else await build();
   if (positionals.length === 0 && !values.grep) {
     for (const check of ["lint", "types", "unused"]) {
