@@ -1,6 +1,115 @@
+import { randomBytes } from "node:crypto";
+import * as fs from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Files } from "../core/changes/files";
+import { codeOf } from "../core/errors";
 import type { Host } from "../core/host";
 import type { NodeOptions } from "./host";
 
-export function createFiles(_host: Host, _options: NodeOptions): Host["files"] {
-  return {} as Host["files"];
+/** Up to this size a blocking call is quicker than a trip through the thread pool. */
+const SMALL_BYTES = 1 << 20;
+
+export function createFiles(_host: Host, options: Pick<NodeOptions, "encodingOf">): Files {
+  return {
+    realPath: async (path) => realPath(path),
+    async stat(path) {
+      const stats = unlessMissing(() => fs.statSync(path, { throwIfNoEntry: false }));
+      if (!stats) return undefined;
+      const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "other";
+      return { kind, size: stats.size, mtimeMs: stats.mtimeMs, mode: stats.mode };
+    },
+    readBytes: async (path) => readBytes(path, fs.statSync(path).size),
+    writeBytes,
+    list: async (folder) => unlessMissing(() => fs.readdirSync(folder)) ?? [],
+    encodingOf: options.encodingOf,
+  };
+}
+
+export function readBytes(path: string, size: number): Buffer | Promise<Buffer> {
+  return size <= SMALL_BYTES ? fs.readFileSync(path) : fs.promises.readFile(path);
+}
+
+/** Undefined when the path, or a folder on the way to it, is not there. */
+export function unlessMissing<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+function realPath(path: string): string {
+  const real = unlessMissing(() => fs.realpathSync.native(path));
+  if (real !== undefined || dirname(path) === path) return real ?? path;
+  const folder = realPath(dirname(path));
+  const here = join(folder, basename(path));
+  // A write through a dangling link lands on the link's target.
+  const isLink = unlessMissing(() => fs.lstatSync(here))?.isSymbolicLink();
+  return isLink ? realPath(resolve(folder, fs.readlinkSync(here))) : here;
+}
+
+async function writeBytes(path: string, bytes: Uint8Array): Promise<void> {
+  const target = realPath(path);
+  const old = fs.statSync(target, { throwIfNoEntry: false });
+  if (!old) {
+    fs.mkdirSync(dirname(target), { recursive: true });
+    return replaceFile(target, bytes);
+  }
+  // A rename would succeed over a read-only file.
+  if (!(old.mode & 0o222)) throw Object.assign(new Error("EACCES: the file is read-only"), { code: "EACCES" });
+  fs.accessSync(target, fs.constants.W_OK);
+  if (old.nlink > 1) return overwrite(target, bytes);
+  try {
+    await replaceFile(target, bytes, old);
+  } catch (error) {
+    // The folder is closed to us, the file has another owner, is a mount point, or is held open on Windows.
+    if (!["EACCES", "EPERM", "EBUSY"].includes(codeOf(error) ?? "")) throw error;
+    overwrite(target, bytes);
+  }
+}
+
+/** Puts a whole new file in the path's place in one step. */
+export async function replaceFile(
+  path: string,
+  bytes: Uint8Array,
+  like?: { mode: number; uid?: number; gid?: number },
+): Promise<void> {
+  const temporary = join(dirname(path), `.reins-${randomBytes(6).toString("hex")}.tmp`);
+  try {
+    const file = fs.openSync(temporary, "wx", like ? 0o600 : 0o666);
+    try {
+      if (bytes.length <= SMALL_BYTES) fs.writeFileSync(file, bytes);
+      else await fs.promises.writeFile(temporary, bytes);
+      if (like?.uid !== undefined && like.gid !== undefined) fs.fchownSync(file, like.uid, like.gid);
+      if (like) fs.fchmodSync(file, like.mode & 0o7777);
+    } finally {
+      fs.closeSync(file);
+    }
+    fs.renameSync(temporary, path);
+  } catch (error) {
+    fs.rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** Keeps the file's identity. It grows first, so that a full disk fails before any old byte is lost. */
+function overwrite(path: string, bytes: Uint8Array): void {
+  const file = fs.openSync(path, "r+");
+  const put = (from: number, to: number) => {
+    for (let at = from; at < to; ) at += fs.writeSync(file, bytes, at, to - at, at);
+  };
+  try {
+    const { size } = fs.fstatSync(file);
+    try {
+      put(size, bytes.length);
+    } catch (error) {
+      fs.ftruncateSync(file, size);
+      throw error;
+    }
+    put(0, Math.min(size, bytes.length));
+    fs.ftruncateSync(file, bytes.length);
+  } finally {
+    fs.closeSync(file);
+  }
 }

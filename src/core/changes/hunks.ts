@@ -1,0 +1,181 @@
+import { diffArrays } from "diff";
+
+/** One run of changed lines. Lines keep their line ends, and line numbers start at 0. */
+export interface Hunk {
+  beforeStart: number;
+  afterStart: number;
+  /** Where `removed` starts in the old text, in characters. */
+  offset: number;
+  removed: string[];
+  added: string[];
+}
+
+/** Replaces the characters from `start` up to `end`. */
+export interface Splice {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** The changes between two texts, in order, with at least one shared line between any two. */
+export function splitHunks(before: string, after: string): Hunk[] {
+  if (before === after) return [];
+  const shared = sharedEnds(before, after);
+  const head = lineStart(before, shared.head);
+  const tailBreak = before.indexOf("\n", before.length - shared.tail);
+  const tail = tailBreak < 0 ? 0 : before.length - tailBreak - 1;
+  const a = splitLines(before.slice(head, before.length - tail));
+  const b = splitLines(after.slice(head, after.length - tail));
+  const firstLine = countBreaks(before, 0, head);
+
+  const hunks: Hunk[] = [];
+  let [i, j, offset] = [0, 0, head];
+  const pairs = sharedLines(a, b);
+  pairs.push([a.length, b.length]);
+  for (const [nextI, nextJ] of pairs) {
+    if (nextI > i || nextJ > j) {
+      const [removed, added] = [a.slice(i, nextI), b.slice(j, nextJ)];
+      hunks.push({ beforeStart: firstLine + i, afterStart: firstLine + j, offset, removed, added });
+    }
+    for (; i <= nextI; i++) offset += a[i]?.length ?? 0;
+    j = nextJ + 1;
+  }
+  return hunks;
+}
+
+/** The text that results from taking only these of its hunks, in order. Their `added` may be reworded. */
+export function applyHunks(before: string, hunks: readonly Hunk[]): string {
+  return applySplices(before, hunks.map(spliceOf));
+}
+
+export function spliceOf({ offset, removed, added }: Hunk): Splice {
+  return { start: offset, end: offset + removed.join("").length, text: added.join("") };
+}
+
+export function applySplices(text: string, splices: readonly Splice[]): string {
+  let [result, at] = ["", 0];
+  for (const splice of splices) {
+    result += text.slice(at, splice.start) + splice.text;
+    at = splice.end;
+  }
+  return result + text.slice(at);
+}
+
+export function countChanges(hunks: readonly Hunk[]): { added: number; removed: number } {
+  const count = (side: "added" | "removed") => hunks.reduce((sum, hunk) => sum + hunk[side].length, 0);
+  return { added: count("added"), removed: count("removed") };
+}
+
+/** Lines with their line ends. */
+export function splitLines(text: string): string[] {
+  const lines: string[] = [];
+  for (let at = 0; at < text.length; ) {
+    const end = lineEnd(text, at);
+    lines.push(text.slice(at, end));
+    at = end;
+  }
+  return lines;
+}
+
+/** Where the line that holds `offset` starts. */
+export function lineStart(text: string, offset: number): number {
+  return offset <= 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+}
+
+/** Where the line that holds `offset` ends, after its line break. */
+export function lineEnd(text: string, offset: number): number {
+  return text.indexOf("\n", offset) + 1 || text.length;
+}
+
+export function countBreaks(text: string, start = 0, end = text.length): number {
+  let count = 0;
+  for (let at = text.indexOf("\n", start); at >= 0 && at < end; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
+/** How many characters two texts share at their start and, of the rest, at their end. */
+export function sharedEnds(a: string, b: string): { head: number; tail: number } {
+  const most = Math.min(a.length, b.length);
+  const head = longestRun(most, (from, to) => a.slice(from, to) === b.slice(from, to));
+  const fromEnd = (text: string, from: number, to: number) => text.slice(text.length - to, text.length - from);
+  return { head, tail: longestRun(most - head, (from, to) => fromEnd(a, from, to) === fromEnd(b, from, to)) };
+}
+
+/** Comparing blocks is many times quicker than comparing characters. */
+function longestRun(most: number, same: (from: number, to: number) => boolean): number {
+  let length = 0;
+  for (let step = 16_384; step >= 1; step >>= 2) {
+    while (length + step <= most && same(length, length + step)) length += step;
+  }
+  return length;
+}
+
+type Pair = [before: number, after: number];
+
+/** The exact algorithm takes time in the square of this. */
+const MAX_EDITS = 300;
+
+/** Lines that occur once on each side cut the problem into pieces small enough for the exact algorithm. */
+function sharedLines(a: string[], b: string[]): Pair[] {
+  const pairs: Pair[] = [];
+  let [i, j] = [0, 0];
+  const fillUpTo = (endI: number, endJ: number) => {
+    if (endI === i || endJ === j) return;
+    for (const [x, y] of sharedInPiece(a.slice(i, endI), b.slice(j, endJ))) pairs.push([i + x, j + y]);
+  };
+  for (const anchor of a.length + b.length > MAX_EDITS ? anchors(a, b) : []) {
+    fillUpTo(...anchor);
+    pairs.push(anchor);
+    [i, j] = [anchor[0] + 1, anchor[1] + 1];
+  }
+  fillUpTo(a.length, b.length);
+  return pairs;
+}
+
+function sharedInPiece(a: string[], b: string[]): Pair[] {
+  const inB = new Set(b);
+  if (!a.some((line) => inB.has(line))) return [];
+  const pairs: Pair[] = [];
+  let [i, j] = [0, 0];
+  // Repetitive text with many changes is compared a window at a time.
+  while (i < a.length && j < b.length) {
+    const isLast = a.length - i + (b.length - j) <= MAX_EDITS;
+    const size = isLast ? MAX_EDITS : MAX_EDITS / 2;
+    const [stopI, stopJ] = isLast ? [a.length, b.length] : [i + size / 2, j + size / 2];
+    const parts = diffArrays(a.slice(i, i + size), b.slice(j, j + size));
+    const found = pairs.length;
+    for (const part of parts) {
+      if (pairs.length > found && (i >= stopI || j >= stopJ)) break;
+      if (part.added) j += part.count;
+      else if (part.removed) i += part.count;
+      else for (let n = 0; n < part.count; n++) pairs.push([i++, j++]);
+    }
+  }
+  return pairs;
+}
+
+/** The longest run, in order on both sides, of lines that occur once on each. */
+function anchors(a: string[], b: string[]): Pair[] {
+  const placesIn = (lines: string[]) => {
+    const places = new Map<string, number>();
+    for (const [index, line] of lines.entries()) places.set(line, places.has(line) ? -1 : index);
+    return places;
+  };
+  type Link = { pair: Pair; previous: Link | undefined };
+  const inB = placesIn(b);
+  const runEnds: Link[] = [];
+  for (const [line, i] of placesIn(a)) {
+    const j = inB.get(line) ?? -1;
+    if (i < 0 || j < 0) continue;
+    let [low, high] = [0, runEnds.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((runEnds[middle] as Link).pair[1] < j) low = middle + 1;
+      else high = middle;
+    }
+    runEnds[low] = { pair: [i, j], previous: runEnds[low - 1] };
+  }
+  const run: Pair[] = [];
+  for (let link = runEnds.at(-1); link; link = link.previous) run.push(link.pair);
+  return run.reverse();
+}
