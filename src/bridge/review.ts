@@ -1,2 +1,95 @@
-export type ReviewToPanel = never;
-export type ReviewToHost = never;
+import type { RuleScope } from "../core/permissions/gate";
+
+export type { RuleScope };
+
+/** Every id names one request, file or hunk for good, so a message about one that is gone does nothing. */
+export type ReviewToHost =
+  /** Without `file`, answers every file that is still open. */
+  | { type: "review/files"; request: number; file?: number; accept: boolean; remember?: RuleScope }
+  | { type: "review/call"; request: number; callId: string; allow: boolean; remember?: RuleScope; save?: boolean }
+  | { type: "review/all"; request: number; allow: boolean }
+  | { type: "review/reopen"; request: number; file: number }
+  | { type: "review/note"; request: number; note: string }
+  | { type: "review/openAll"; request: number }
+  | { type: "review/reply"; request: number; text?: string }
+  | { type: "review/consent"; request: number; allow: boolean }
+  | { type: "review/show"; request: number }
+  /** For a proposed file or one in the Changes list. */
+  | { type: "review/open"; file: number; line?: number }
+  | { type: "review/expand"; file: number; expanded: boolean }
+  | { type: "review/hunk"; file: number; hunk: number; accept: boolean }
+  /** Without `file`, the whole Changes list. */
+  | { type: "review/changes"; file?: number; keep: boolean }
+  | { type: "review/focus"; focused: boolean };
+
+export type ReviewToPanel =
+  | { type: "review/cards"; cards: Card[]; elsewhere: { request: number; title: string }[] }
+  | { type: "review/changed"; files: FileRow[] };
+
+export type Card = ApprovalCard | QuestionCard | ConsentCard;
+
+export interface ApprovalCard {
+  kind: "approval";
+  id: number;
+  files: FileRow[];
+  /** What "Always allow" would store for the files that are still open. */
+  fileRules: string[];
+  calls: CallRow[];
+  unsaved: string[];
+  note: string;
+}
+
+export interface QuestionCard {
+  kind: "question";
+  id: number;
+  text: string;
+  options: string[];
+  multiple: boolean;
+}
+
+export interface ConsentCard {
+  kind: "consent";
+  id: number;
+  title: string;
+  detail: string;
+}
+
+export interface CallRow {
+  callId: string;
+  kind: "command" | "access";
+  tool: string;
+  detail: string;
+  /** Set when it is not the workspace's folder. */
+  cwd?: string;
+  reason: string;
+  risky: boolean;
+  rules: string[];
+  /** Set once answered. */
+  allowed?: boolean;
+}
+
+export interface FileRow {
+  id: number;
+  path: string;
+  isNew: boolean;
+  added: number;
+  removed: number;
+  hunkCount: number;
+  /** The first hunks, while the row is expanded. */
+  hunks?: HunkView[];
+  /** Why the file is a high risk. */
+  warning?: string;
+  /** How many of its hunks have been answered one by one. */
+  answered?: number;
+  decision?: "accept" | "reject" | "revise";
+}
+
+export interface HunkView {
+  id: number;
+  /** From 1, in the new text. */
+  line: number;
+  removed: string[];
+  added: string[];
+  /** Whether lines, or the ends of lines, were left out. */
+  cut: boolean;
+}

@@ -1,12 +1,55 @@
-import type * as vscode from "vscode";
+import { realpathSync } from "node:fs";
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
 import type { Buffers } from "../core/changes/files";
+import { differences, endLines } from "./review/differences";
 
-export function createBuffers(_context: vscode.ExtensionContext): Buffers {
+export function createBuffers(context: vscode.ExtensionContext): Buffers {
+  const savedAt = new Map<string, number>();
+  context.subscriptions.push(
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => {
+      if (uri.scheme === "file") savedAt.set(realPathOf(uri), Date.now());
+    }),
+  );
+
+  const unsaved = () => vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && uri.scheme === "file");
+  const unsavedAt = (path: string) => unsaved().find(({ uri }) => realPathOf(uri) === path);
+
   return {
-    unsavedPaths: () => [],
-    unsavedText: () => undefined,
-    replace: async () => false,
-    save: async () => {},
-    lastSaved: () => undefined,
+    unsavedPaths: () => unsaved().map(({ uri }) => realPathOf(uri)),
+    unsavedText: (path) => unsavedAt(path)?.getText(),
+    lastSaved: (path) => savedAt.get(path),
+
+    async replace(path, before, after) {
+      const document = unsavedAt(path);
+      return document?.getText() === before && replaceText(document, after);
+    },
+
+    async save(paths) {
+      for (const path of paths) {
+        if ((await unsavedAt(path)?.save()) === false) throw new Error(t("{0} could not be saved.", path));
+      }
+    },
   };
+}
+
+/** Changes only the lines that differ, as one undo step. VS Code refuses the edit if the user types meanwhile. */
+export async function replaceText(document: vscode.TextDocument, text: string): Promise<boolean> {
+  const wanted = endLines(text, document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n");
+  const edit = new vscode.WorkspaceEdit();
+  for (const { oldOffset, before, after } of differences(document.getText(), wanted)) {
+    const range = new vscode.Range(document.positionAt(oldOffset), document.positionAt(oldOffset + before.length));
+    edit.replace(document.uri, range, after);
+  }
+  return vscode.workspace.applyEdit(edit);
+}
+
+/** The path as the core knows it: through symlinks, and in the disk's own case. */
+export function realPathOf(uri: vscode.Uri): string {
+  try {
+    return realpathSync.native(uri.fsPath);
+  } catch {
+    // A buffer can outlive its file.
+    return uri.fsPath;
+  }
 }

@@ -1,3 +1,45 @@
+import { signal } from "@preact/signals";
+import { t } from "@vscode/l10n";
+import type { Card } from "../../bridge/review";
+import { on, send } from "../host";
+import { Button, Icon } from "../ui/controls";
+import { ApprovalCard } from "./ApprovalCard";
+import { keepingKeyboard } from "./keyboard";
+import { ConsentCard, QuestionCard } from "./Questions";
+import "./review.css";
+
+const cards = signal<Card[]>([]);
+const elsewhere = signal<{ request: number; title: string }[]>([]);
+
+on("review/cards", (message) => {
+  keepingKeyboard(() => {
+    cards.value = message.cards;
+    elsewhere.value = message.elsewhere;
+  });
+});
+
+// The host opens a diff over the active editor only while it knows that the keyboard is not there.
+const reportFocus = () => send({ type: "review/focus", focused: document.hasFocus() });
+for (const change of ["focus", "blur", "load"]) window.addEventListener(change, reportFocus);
+
+/** What waits for the user. A card never takes the keyboard, so typing cannot answer one. */
 export function Approvals() {
-  return null;
+  return (
+    <>
+      {elsewhere.value.map(({ request, title }) => (
+        <div key={request} class="row small waiting-elsewhere">
+          <Icon name="bell-dot" />
+          <span class="grow truncate">{t("Waiting for you: {0}", title)}</span>
+          <Button kind="link" onClick={() => send({ type: "review/show", request })}>
+            {t("Show")}
+          </Button>
+        </div>
+      ))}
+      {cards.value.map((card) => {
+        if (card.kind === "approval") return <ApprovalCard key={card.id} card={card} />;
+        if (card.kind === "question") return <QuestionCard key={card.id} card={card} />;
+        return <ConsentCard key={card.id} card={card} />;
+      })}
+    </>
+  );
 }

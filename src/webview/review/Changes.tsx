@@ -1,3 +1,35 @@
+import { signal } from "@preact/signals";
+import { t } from "@vscode/l10n";
+import type { FileRow } from "../../bridge/review";
+import { on, send } from "../host";
+import { Button, Tray } from "../ui/controls";
+import { Counts, FileList } from "./FileList";
+import { keepingKeyboard } from "./keyboard";
+import { Answers } from "./parts";
+
+const changed = signal<FileRow[]>([]);
+
+on("review/changed", ({ files }) => {
+  keepingKeyboard(() => {
+    changed.value = files;
+  });
+});
+
+/** The edits that were applied without asking and have been neither kept nor undone. */
 export function Changes() {
-  return null;
+  const files = changed.value;
+  if (files.length === 0) return null;
+  const answer = (keep: boolean, file?: number) => send({ type: "review/changes", file, keep });
+  const title = files.length === 1 ? t("Changes in 1 file") : t("Changes in {0} files", files.length);
+  return (
+    <Tray title={title} detail={<Counts files={files} />} open>
+      <div class="request-part changes" tabIndex={-1} data-keeps-keyboard>
+        <FileList files={files} applied onAnswer={(file, keep) => answer(keep, file.id)} />
+        <Answers>
+          <Button onClick={() => answer(true)}>{t("Keep All")}</Button>
+          <Button onClick={() => answer(false)}>{t("Undo All")}</Button>
+        </Answers>
+      </div>
+    </Tray>
+  );
 }

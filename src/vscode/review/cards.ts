@@ -1,0 +1,98 @@
+import type { ApprovalCard, Card } from "../../bridge/review";
+import { displayPath, type Workspace } from "../../core/workspace";
+import type { App } from "../app";
+import type { Approval } from "./approval";
+import { answer, unusualFolder } from "./confirm";
+import { conversationTitle, isCurrent, showRequest } from "./conversation";
+import type { Request, Requests } from "./requests";
+import { fileRow } from "./rows";
+import { visible, visibleLine } from "./visible";
+
+/** Shows the open requests in the panel, and takes its answers. */
+export function registerCards(app: App, requests: Requests): void {
+  const { panel, host } = app;
+
+  function post(): void {
+    const others = requests.all.filter((request) => !isCurrent(app, request));
+    const oneEach = new Map(others.map((request) => [request.conversation, request]));
+    panel.post({
+      type: "review/cards",
+      cards: requests.all.filter((request) => isCurrent(app, request)).map((each) => cardOf(host.workspace, each)),
+      elsewhere: [...oneEach.values()].map((each) => ({ request: each.id, title: conversationTitle(app, each) })),
+    });
+  }
+  requests.changed.on(post);
+  app.conversations.follow({ switched: post });
+
+  const withApproval =
+    <Message extends { request: number }>(handle: (approval: Approval, message: Message) => unknown) =>
+    (message: Message) => {
+      const approval = requests.find("approval", message.request);
+      return approval && handle(approval, message);
+    };
+
+  panel.on(
+    "review/files",
+    withApproval((approval, { file, accept, remember }) => {
+      const files = approval.openFiles.filter(({ id }) => file === undefined || id === file);
+      return answer(host.workspace, approval, { files, allow: accept, remember });
+    }),
+  );
+  panel.on(
+    "review/call",
+    withApproval((approval, { callId, allow, remember, save }) => {
+      const calls = approval.openCalls.filter((call) => call.callId === callId);
+      return answer(host.workspace, approval, { calls, allow, remember, save });
+    }),
+  );
+  panel.on(
+    "review/all",
+    withApproval((approval, { allow }) =>
+      answer(host.workspace, approval, { files: approval.openFiles, calls: approval.openCalls, allow }),
+    ),
+  );
+  panel.on("review/reopen", ({ request, file }) => requests.find("approval", request)?.reopen(file));
+  panel.on("review/note", ({ request, note }) => Object.assign(requests.find("approval", request) ?? {}, { note }));
+  panel.on("review/reply", ({ request, text }) => requests.find("question", request)?.finish(text));
+  panel.on("review/consent", ({ request, allow }) => requests.find("consent", request)?.finish(allow));
+  panel.on("review/show", async ({ request }) => {
+    const waiting = requests.all.find(({ id }) => id === request);
+    if (waiting) await showRequest(app, waiting);
+  });
+}
+
+function cardOf(workspace: Workspace, request: Request): Card {
+  const { id } = request;
+  if (request.kind === "approval") return approvalCard(workspace, request);
+  if (request.kind === "consent") {
+    return { kind: "consent", id, title: visible(request.title), detail: visible(request.detail.replaceAll("\r\n", "\n")) };
+  }
+  return { kind: "question", id, text: request.text, options: request.options, multiple: request.multiple };
+}
+
+function approvalCard(workspace: Workspace, approval: Approval): ApprovalCard {
+  return {
+    kind: "approval",
+    id: approval.id,
+    note: approval.note,
+    unsaved: approval.request.unsaved.map((path) => visibleLine(displayPath(workspace, path))),
+    fileRules: [...new Set(approval.openFiles.flatMap(({ file }) => file.rules))].map(visibleLine),
+    files: approval.proposals.map((proposal) => ({
+      ...fileRow(workspace, proposal, proposal.file.before === null),
+      warning: proposal.file.risk === "high" ? visible(proposal.file.reason) : undefined,
+      answered: proposal.answeredHunks,
+      decision: proposal.decision?.kind,
+    })),
+    calls: approval.request.calls.map((call) => ({
+      callId: call.callId,
+      kind: call.kind,
+      tool: visibleLine(call.tool),
+      detail: visible(call.detail),
+      cwd: unusualFolder(workspace, call),
+      reason: visible(call.reason),
+      risky: call.risk === "high",
+      rules: call.rules.map(visibleLine),
+      allowed: approval.answers[call.callId]?.allow,
+    })),
+  };
+}

@@ -1,0 +1,24 @@
+import { t } from "@vscode/l10n";
+import { State } from "../../core/session/state";
+import type { App } from "../app";
+import type { Request } from "./requests";
+import { visibleLine } from "./visible";
+
+/** Whether the request belongs with the conversation on show. One that has no open conversation always does. */
+export function isCurrent(app: App, request: Request): boolean {
+  const agent = askerOf(app, request);
+  return !agent || agent === app.conversations.active;
+}
+
+export function conversationTitle(app: App, request: Request): string {
+  return visibleLine(askerOf(app, request)?.session.fold(State).title || t("Another conversation"));
+}
+
+export async function showRequest(app: App, request: Request): Promise<void> {
+  if (!isCurrent(app, request)) await app.conversations.open(request.conversation);
+  await app.panel.reveal();
+}
+
+function askerOf(app: App, request: Request) {
+  return app.conversations.all.find((agent) => agent.session.id === request.conversation);
+}

@@ -1,0 +1,123 @@
+import { basename } from "node:path";
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import type { App } from "../app";
+import { showError } from "../messages";
+import type { Approval, Proposal } from "./approval";
+import { isCurrent } from "./conversation";
+import { originalUri } from "./originals";
+import { PROPOSED, proposalAt, proposedUri } from "./proposed-documents";
+import type { Requests } from "./requests";
+import { visibleLine } from "./visible";
+
+const { tabGroups } = vscode.window;
+
+/** Keeps the next proposed file of the conversation on show in a diff editor, and closes the tabs of answered ones. */
+export class DiffTabs {
+  private readonly opened = new WeakSet<Proposal>();
+  /** The review in the multi-diff editor. The stable API knows that tab only by its label. */
+  private multiDiff: Approval | undefined;
+  private panelHasKeyboard = false;
+  private work = Promise.resolve();
+
+  constructor(
+    private readonly app: App,
+    private readonly requests: Requests,
+  ) {
+    const update = () => this.inTurn(() => this.update());
+    requests.changed.on(update);
+    app.conversations.onDidSwitch(update);
+    app.panel.on("review/focus", ({ focused }) => Object.assign(this, { panelHasKeyboard: focused }));
+    app.panel.on("review/openAll", ({ request }) => this.inTurn(() => this.openAll(request)));
+    const markMultiDiff = () => {
+      void vscode.commands.executeCommand("setContext", "reins.inMultiDiff", this.activeMultiDiff !== undefined);
+    };
+    app.context.subscriptions.push(tabGroups.onDidChangeTabs(markMultiDiff), tabGroups.onDidChangeTabGroups(markMultiDiff));
+    // A reload restores the tabs of a review that ended with the old window.
+    void update();
+  }
+
+  /** The review whose multi-diff editor is the active tab. */
+  get activeMultiDiff(): Approval | undefined {
+    const tab = tabGroups.activeTabGroup.activeTab;
+    return tab && isMultiDiff(tab) ? this.multiDiff : undefined;
+  }
+
+  /** For the user's own click, so it takes the keyboard. */
+  open(proposal: Proposal, line?: number): Promise<void> {
+    const selection = line === undefined ? undefined : new vscode.Range(line, 0, line, 0);
+    return this.inTurn(() => this.show(proposal, { selection, viewColumn: reviewTabs()[0]?.group.viewColumn }));
+  }
+
+  private inTurn(task: () => Promise<void>): Promise<void> {
+    this.work = this.work.then(task).catch(showError);
+    return this.work;
+  }
+
+  private async update(): Promise<void> {
+    const current = this.requests.approvals.filter((approval) => isCurrent(this.app, approval));
+    const next = current.flatMap((approval) => approval.openFiles)[0];
+    const isInView = reviewTabs().some((tab) => tab.isActive && !this.isAnswered(tab));
+    if (next && !isInView && !this.opened.has(next)) {
+      await this.show(next, { preserveFocus: true, viewColumn: this.quietColumn(next) });
+    }
+    const answered = () => reviewTabs().filter((tab) => this.isAnswered(tab));
+    // Saving writes nothing, and keeps VS Code from asking about a proposal that was typed in.
+    const typedIn = vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && uri.scheme === PROPOSED);
+    await Promise.all(typedIn.filter(({ uri }) => !proposalAt(this.requests, uri)).map((document) => document.save()));
+    if (answered().length > 0) await tabGroups.close(answered(), true);
+  }
+
+  /** A diff that covered the editor in use would get the rest of the user's typing, so it opens beside that. */
+  private quietColumn(next: Proposal): vscode.ViewColumn {
+    const active = tabGroups.activeTabGroup.activeTab;
+    const isFree = !active || (this.panelHasKeyboard && this.app.panel.visible && !isWebview(active));
+    const earlier = reviewTabs().find((tab) => tab.isActive && this.isAnswered(tab));
+    if (earlier && next.approval.proposals.length > next.approval.openFiles.length) return earlier.group.viewColumn;
+    return isFree ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside;
+  }
+
+  private async show(proposal: Proposal, options: vscode.TextDocumentShowOptions): Promise<void> {
+    this.opened.add(proposal);
+    const name = visibleLine(basename(proposal.path));
+    const title = proposal.file.before === null ? t("{0} (Proposed, New)", name) : t("{0} (Proposed)", name);
+    // A preview tab would replace the user's own.
+    const shown = { ...options, preview: false };
+    await vscode.commands.executeCommand("vscode.diff", originalUri(proposal), proposedUri(proposal), title, shown);
+  }
+
+  private async openAll(id: number): Promise<void> {
+    const approval = this.requests.find("approval", id);
+    if (!approval) return;
+    await tabGroups.close(reviewTabs().filter(isMultiDiff));
+    this.multiDiff = approval;
+    const sides = approval.openFiles.map((file) => [vscode.Uri.file(file.path), originalUri(file), proposedUri(file)]);
+    await vscode.commands.executeCommand("vscode.changes", multiDiffTitle(), sides);
+  }
+
+  private isAnswered(tab: vscode.Tab): boolean {
+    return isMultiDiff(tab) ? !this.multiDiff?.openFiles.length : !proposalAt(this.requests, rightSideOf(tab));
+  }
+}
+
+export function rightSideOf(tab: vscode.Tab | undefined): vscode.Uri | undefined {
+  if (tab?.input instanceof vscode.TabInputTextDiff) return tab.input.modified;
+  return tab?.input instanceof vscode.TabInputText ? tab.input.uri : undefined;
+}
+
+function reviewTabs(): vscode.Tab[] {
+  const tabs = tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.filter((tab) => rightSideOf(tab)?.scheme === PROPOSED || isMultiDiff(tab));
+}
+
+function multiDiffTitle(): string {
+  return t("Reins: Proposed Changes");
+}
+
+function isMultiDiff(tab: vscode.Tab): boolean {
+  return !rightSideOf(tab) && tab.label.startsWith(multiDiffTitle());
+}
+
+function isWebview(tab: vscode.Tab): boolean {
+  return tab.input instanceof vscode.TabInputWebview;
+}

@@ -1,0 +1,83 @@
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { type App, command } from "../app";
+import type { Change } from "./comparison";
+import { PROPOSED } from "./proposed-documents";
+import type { Reviewed, ReviewedFiles } from "./reviewed";
+import { expanded } from "./rows";
+import { visibleLine } from "./visible";
+
+/** Answers for single hunks: links above each one in the editor, keys for the one at the cursor, and the panel's rows. */
+export function registerHunkActions(app: App, files: ReviewedFiles): void {
+  async function answerById(fileId: number, hunkId: number, accept: boolean): Promise<void> {
+    const file = files.byId(fileId);
+    const change = file?.comparison.find(hunkId);
+    if (change) await file?.answerHunk(change, accept);
+  }
+
+  async function answerAtCursor(accept: boolean): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    const file = editor && files.at(editor.document.uri);
+    const change = file && changeFrom(file, editor.selection.active.line);
+    if (!change) return;
+    const lines = new vscode.Range(change.line, 0, change.line + change.added, 0);
+    // A hunk that is out of sight is shown first, and answered by the next press.
+    if (!editor.visibleRanges.some((range) => range.intersection(lines))) return moveTo(editor, change);
+    const next = file.comparison.changes[file.comparison.changes.indexOf(change) + 1] ?? file.comparison.changes[0];
+    if (next) moveTo(editor, next);
+    await file.answerHunk(change, accept);
+  }
+
+  command(app, "answerHunk", answerById);
+  command(app, "acceptHunk", () => answerAtCursor(true));
+  command(app, "rejectHunk", () => answerAtCursor(false));
+  app.panel.on("review/hunk", ({ file, hunk, accept }) => answerById(file, hunk, accept));
+  app.panel.on("review/open", ({ file, line }) => files.byId(file)?.open(line && line - 1));
+  app.panel.on("review/expand", (message) => {
+    const comparison = files.byId(message.file)?.comparison;
+    if (comparison) expanded[message.expanded ? "add" : "delete"](comparison);
+    files.refresh();
+  });
+
+  const lensesChanged = new vscode.EventEmitter<void>();
+  const markEditor = () => {
+    const uri = vscode.window.activeTextEditor?.document.uri;
+    void vscode.commands.executeCommand("setContext", "reins.inReviewedFile", Boolean(uri && files.at(uri)));
+  };
+  files.onDidChange(() => {
+    lensesChanged.fire();
+    markEditor();
+  });
+  app.context.subscriptions.push(
+    vscode.window.onDidChangeActiveTextEditor(markEditor),
+    vscode.languages.registerCodeLensProvider([{ scheme: PROPOSED }, { scheme: "file" }], {
+      onDidChangeCodeLenses: lensesChanged.event,
+      provideCodeLenses(document) {
+        const file = files.at(document.uri);
+        return file ? lensesOf(file, document) : [];
+      },
+    }),
+  );
+}
+
+function lensesOf(file: Reviewed, document: vscode.TextDocument): vscode.CodeLens[] {
+  const [yes, no] = file.applied ? [t("Keep"), t("Undo")] : [t("Accept Hunk"), t("Reject Hunk")];
+  const warning = file.warning && { title: `$(warning) ${visibleLine(file.warning)}`, command: "" };
+  return file.comparison.changes.flatMap(({ id, line }) => {
+    const { range } = document.lineAt(Math.min(line, document.lineCount - 1));
+    const link = (title: string, accept: boolean) =>
+      new vscode.CodeLens(range, { title, command: "reins.answerHunk", arguments: [file.id, id, accept] });
+    const links = [link(`$(check) ${yes}`, true), link(`$(discard) ${no}`, false)];
+    return warning ? [...links, new vscode.CodeLens(range, warning)] : links;
+  });
+}
+
+/** The hunk on this line, else the next one, else the last. */
+export function changeFrom({ comparison: { changes } }: Reviewed, line: number): Change | undefined {
+  return changes.find((change) => change.line + Math.max(change.added, 1) > line) ?? changes.at(-1);
+}
+
+function moveTo(editor: vscode.TextEditor, { line }: Change): void {
+  editor.selection = new vscode.Selection(line, 0, line, 0);
+  editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+}

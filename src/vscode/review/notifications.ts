@@ -1,0 +1,90 @@
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import type { CallApproval } from "../../core/permissions/approval";
+import { displayPath } from "../../core/workspace";
+import type { App } from "../app";
+import { plain, showError } from "../messages";
+import type { Approval } from "./approval";
+import { answer, unusualFolder } from "./confirm";
+import { conversationTitle, isCurrent, showRequest } from "./conversation";
+import type { Request, Requests } from "./requests";
+import { visibleLine } from "./visible";
+
+const LONGEST_SHOWN = 200;
+
+interface Notice {
+  text: string;
+  warns?: boolean;
+  buttons: Record<string, () => unknown>;
+}
+
+/** Asks through VS Code's notifications: always for a call, and for the rest when its card is out of sight. */
+export function registerNotifications(app: App, requests: Requests): void {
+  const raised = new WeakSet<Request | CallApproval>();
+
+  function update(): void {
+    if (!vscode.workspace.getConfiguration("reins").get("approvalNotifications", true)) return;
+    for (const request of requests.all) {
+      const inSight = app.panel.visible && isCurrent(app, request);
+      // One step at a time, in the order in which they will happen.
+      const call = request.kind === "approval" && request.openFiles.length === 0 ? request.openCalls[0] : undefined;
+      if (raised.has(call ?? request) || (inSight && !call)) continue;
+      raised.add(call ?? request);
+      raise(request, noticeOf(app, request, call), inSight).catch(showError);
+    }
+  }
+
+  async function raise(request: Request, { text, warns, buttons }: Notice, inSight: boolean): Promise<void> {
+    const all = inSight ? buttons : { ...buttons, [t("Show")]: () => showRequest(app, request) };
+    const message = isCurrent(app, request) ? text : `${shorten(conversationTitle(app, request), 40)} — ${text}`;
+    const show = warns ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+    const picked = await show<string>(plain(message), ...Object.keys(all));
+    // A notification cannot be withdrawn, so it may outlive its request.
+    if (picked && requests.all.includes(request)) await all[picked]?.();
+  }
+
+  requests.changed.on(update);
+  app.panel.onDidChangeVisibility(update);
+}
+
+function noticeOf(app: App, request: Request, call: CallApproval | undefined): Notice {
+  if (request.kind === "question") return { text: t("Reins asks: {0}", shorten(request.text)), buttons: {} };
+  if (request.kind === "consent") return { text: t("Reins asks: {0}", shorten(request.title)), buttons: {} };
+  return call ? callNotice(app, request, call) : filesNotice(app, request);
+}
+
+function callNotice({ host: { workspace } }: App, approval: Approval, call: CallApproval): Notice {
+  const shown = shorten(call.detail);
+  const whole = plain(shown) === call.detail;
+  const reply = (allow: boolean, save?: boolean) => () =>
+    answer(workspace, approval, { calls: [call], allow, save }, whole);
+  const warns = call.risk === "high";
+  const reject = { [t("Reject")]: reply(false) };
+  if (call.kind === "access") {
+    const text = t("Allow {0}? {1}", shorten(call.tool), shown);
+    return { text, warns, buttons: { [t("Allow")]: reply(true), ...reject } };
+  }
+  const folder = unusualFolder(workspace, call);
+  const text = folder ? t("Reins wants to run, in {0}: {1}", shorten(folder), shown) : t("Reins wants to run: {0}", shown);
+  const save = approval.request.unsaved.length > 0 && { [t("Save and Run")]: reply(true, true) };
+  return { text, warns, buttons: { ...save, [t("Run")]: reply(true), ...reject } };
+}
+
+function filesNotice({ host: { workspace } }: App, approval: Approval): Notice {
+  const files = approval.openFiles;
+  const reply = (allow: boolean) => () => answer(workspace, approval, { files, allow }, false);
+  const [only] = files.length === 1 ? files : [];
+  return {
+    text: only
+      ? t("Reins wants to edit {0}", shorten(displayPath(workspace, only.path)))
+      : t("Reins wants to edit {0} files", files.length),
+    warns: files.some(({ file }) => file.risk === "high"),
+    buttons: { [t("Accept")]: reply(true), [t("Reject")]: reply(false) },
+  };
+}
+
+/** What a notification can show of a text: one short line, with single spaces. */
+function shorten(text: string, length = LONGEST_SHOWN): string {
+  const line = visibleLine(text.replace(/[ \t\n]+/g, " "));
+  return line.length > length ? `${line.slice(0, length).toWellFormed()}…` : line;
+}

@@ -1,0 +1,70 @@
+import * as vscode from "vscode";
+import { replaceText } from "../buffers";
+import { showError } from "../messages";
+import type { Proposal } from "./approval";
+import { endLines, withLineEndsOf } from "./differences";
+import type { Requests } from "./requests";
+
+export const PROPOSED = "reins-proposed";
+
+/** How long typing must pause before the card's counts follow it. */
+const TYPING_PAUSE_MS = 200;
+
+export function proposedUri({ path, id }: Proposal): vscode.Uri {
+  return vscode.Uri.file(path).with({ scheme: PROPOSED, query: String(id) });
+}
+
+export function proposalAt(requests: Requests, uri: vscode.Uri | undefined): Proposal | undefined {
+  return uri?.scheme === PROPOSED ? requests.proposal(Number(uri.query)) : undefined;
+}
+
+/** The right side of a review: documents that the user can type in, which exist only in memory. */
+export function registerProposedDocuments(context: vscode.ExtensionContext, requests: Requests): void {
+  const updating = new WeakSet<vscode.TextDocument>();
+  let pause: NodeJS.Timeout | undefined;
+
+  function takeTyping({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
+    const comparison = proposalAt(requests, document.uri)?.comparison;
+    if (!comparison || contentChanges.length === 0 || updating.has(document)) return;
+    comparison.right = withLineEndsOf(comparison.right, document.getText());
+    clearTimeout(pause);
+    pause = setTimeout(() => requests.changed.emit(), TYPING_PAUSE_MS);
+  }
+
+  /** Takes rejected hunks out of a document as edits, so that Ctrl+Z brings them back. */
+  async function update(document: vscode.TextDocument): Promise<void> {
+    const comparison = proposalAt(requests, document.uri)?.comparison;
+    if (!comparison || updating.has(document)) return;
+    updating.add(document);
+    try {
+      const isBehind = () => endLines(document.getText(), "\n") !== endLines(comparison.right, "\n");
+      while (isBehind() && (await replaceText(document, comparison.right)));
+    } finally {
+      updating.delete(document);
+    }
+  }
+
+  const refuse = (uri: vscode.Uri) => {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  };
+  const files: vscode.FileSystemProvider = {
+    onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+    watch: () => new vscode.Disposable(() => {}),
+    stat: () => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0 }),
+    // The byte order mark overrides the user's `files.encoding`.
+    readFile: (uri) => Buffer.from(`\ufeff${proposalAt(requests, uri)?.comparison.right ?? ""}`),
+    // Each keystroke has been taken already.
+    writeFile: () => {},
+    readDirectory: () => [],
+    createDirectory: refuse,
+    delete: refuse,
+    rename: refuse,
+  };
+
+  requests.changed.on(() => Promise.all(vscode.workspace.textDocuments.map(update)).catch(showError));
+  context.subscriptions.push(
+    vscode.workspace.registerFileSystemProvider(PROPOSED, files, { isCaseSensitive: true }),
+    vscode.workspace.onDidChangeTextDocument(takeTyping),
+    vscode.workspace.onDidOpenTextDocument((document) => update(document).catch(showError)),
+  );
+}

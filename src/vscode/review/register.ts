@@ -1,0 +1,59 @@
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { type App, command } from "../app";
+import type { Approval } from "./approval";
+import { registerCards } from "./cards";
+import { answer } from "./confirm";
+import { isCurrent } from "./conversation";
+import { DiffTabs, rightSideOf } from "./diff-tabs";
+import { registerHunkActions } from "./hunk-actions";
+import { registerNotifications } from "./notifications";
+import { registerOriginals } from "./originals";
+import { proposedFiles } from "./proposals";
+import { proposalAt, registerProposedDocuments } from "./proposed-documents";
+import type { Requests } from "./requests";
+
+export function registerReview(app: App, requests: Requests): void {
+  registerCards(app, requests);
+  registerNotifications(app, requests);
+  registerProposedDocuments(app.context, requests);
+  const tabs = new DiffTabs(app, requests);
+  const files = proposedFiles(app, requests, tabs);
+  registerOriginals(app.context, files);
+  registerHunkActions(app, files);
+
+  const answerFiles = (approval: Approval, allow: boolean) =>
+    answer(app.host.workspace, approval, { files: approval.openFiles, allow }, false);
+
+  /** Never runs a command, and never answers for another conversation. */
+  async function answerAll(allow: boolean): Promise<void> {
+    const waiting = requests.approvals.filter((approval) => isCurrent(app, approval) && approval.openFiles.length > 0);
+    for (const approval of waiting) await answerFiles(approval, allow);
+  }
+
+  async function answerEditor(allow: boolean, uri = activeUri()): Promise<void> {
+    const file = uri && files.at(uri);
+    if (file) await file.answer(allow);
+    else if (tabs.activeMultiDiff) await answerFiles(tabs.activeMultiDiff, allow);
+  }
+
+  async function rejectWithNote(uri = activeUri()): Promise<void> {
+    const proposal = proposalAt(requests, uri);
+    if (!proposal) return;
+    const { approval } = proposal;
+    const note = await vscode.window.showInputBox({ prompt: t("What should Reins do instead?"), value: approval.note });
+    if (note === undefined || !approval.openFiles.includes(proposal)) return;
+    approval.note = note;
+    approval.answer({ files: [proposal], allow: false });
+  }
+
+  command(app, "acceptAll", () => answerAll(true));
+  command(app, "rejectAll", () => answerAll(false));
+  command(app, "acceptFile", (uri?: vscode.Uri) => answerEditor(true, uri));
+  command(app, "rejectFile", (uri?: vscode.Uri) => answerEditor(false, uri));
+  command(app, "rejectWithNote", rejectWithNote);
+}
+
+function activeUri(): vscode.Uri | undefined {
+  return rightSideOf(vscode.window.tabGroups.activeTabGroup.activeTab) ?? vscode.window.activeTextEditor?.document.uri;
+}

@@ -1,0 +1,68 @@
+import { Emitter } from "../../core/emitter";
+import type { ApprovalAnswer, ApprovalRequest, ConsentRequest, Question, User } from "../../core/permissions/approval";
+import { Approval, type Proposal } from "./approval";
+import { newId } from "./ids";
+
+export type Request =
+  | Approval
+  | ({ kind: "question"; id: number; finish(answer: string | undefined): void } & Question)
+  | ({ kind: "consent"; id: number; finish(answer: boolean): void } & ConsentRequest);
+
+/** Everything that waits for the user, from all conversations and their sub-agents, oldest first. */
+export class Requests implements User {
+  private readonly open = new Set<Request>();
+  readonly changed = new Emitter();
+
+  get all(): Request[] {
+    return [...this.open];
+  }
+
+  get approvals(): Approval[] {
+    return this.all.filter((request) => request.kind === "approval");
+  }
+
+  find<Kind extends Request["kind"]>(kind: Kind, id: number): (Request & { kind: Kind }) | undefined {
+    return this.all.find((request): request is Request & { kind: Kind } => request.kind === kind && request.id === id);
+  }
+
+  /** The proposed file with this id, unless it has been answered. */
+  proposal(id: number): Proposal | undefined {
+    return this.approvals.flatMap((approval) => approval.openFiles).find((proposal) => proposal.id === id);
+  }
+
+  approve(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> {
+    return this.wait(signal, (finish) => {
+      const approval: Approval = new Approval(request, {
+        finish,
+        changed: () => this.changed.emit(),
+        isOpen: () => this.open.has(approval),
+      });
+      return approval;
+    });
+  }
+
+  ask(question: Question, signal: AbortSignal): Promise<string | undefined> {
+    return this.wait(signal, (finish) => ({ ...question, kind: "question", id: newId(), finish }));
+  }
+
+  consent(request: ConsentRequest, signal: AbortSignal): Promise<boolean> {
+    return this.wait(signal, (finish) => ({ ...request, kind: "consent", id: newId(), finish }));
+  }
+
+  private wait<Answer>(signal: AbortSignal, create: (finish: (answer: Answer) => void) => Request): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const close = (settle: () => void) => {
+        if (!this.open.delete(request)) return;
+        signal.removeEventListener("abort", abort);
+        settle();
+        this.changed.emit();
+      };
+      const abort = () => close(() => reject(signal.reason));
+      const request = create((answer) => close(() => resolve(answer)));
+      signal.addEventListener("abort", abort);
+      this.open.add(request);
+      this.changed.emit();
+    });
+  }
+}

@@ -1,0 +1,88 @@
+import { t } from "@vscode/l10n";
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { RuleScope } from "../../bridge/review";
+import { Button, Icon } from "../ui/controls";
+
+export function RequestCard(props: { label: string; risky?: boolean; children: ComponentChildren }) {
+  return (
+    <section
+      class={`card request ${props.risky ? "risky" : "asking"}`}
+      aria-label={props.label}
+      tabIndex={-1}
+      data-keeps-keyboard
+    >
+      {props.children}
+    </section>
+  );
+}
+
+export function Heading({ icon, text, children }: { icon: string; text: string; children?: ComponentChildren }) {
+  return (
+    <div class="row request-heading">
+      <Icon name={icon} />
+      <strong class="grow">{text}</strong>
+      {children}
+    </div>
+  );
+}
+
+export function Warning({ text }: { text: string }) {
+  return (
+    <div class="request-warning warn small">
+      <Icon name="warning" />
+      <span>{text}</span>
+    </div>
+  );
+}
+
+/** Text shown whole and in the order in which it is stored. It scrolls, by keyboard too. */
+export function Verbatim({ text }: { text: string }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard
+    <pre class="verbatim" tabIndex={0}>
+      {text}
+    </pre>
+  );
+}
+
+/** A row of answers. The second click of a double click is dropped: it could land on the next request's button. */
+export function Answers({ children }: { children: ComponentChildren }) {
+  return (
+    <div class="actions answers" onClickCapture={(event) => event.detail > 1 && event.stopPropagation()}>
+      {children}
+    </div>
+  );
+}
+
+/** The answers to one item, with "Always allow" where there are rules to offer. */
+export function AnswersWithRules(props: {
+  rules: string[];
+  onRemember(scope: RuleScope): void;
+  children: ComponentChildren;
+}) {
+  const [open, setOpen] = useState(false);
+  const offered = props.rules.length > 0;
+  return (
+    <>
+      <Answers>
+        {props.children}
+        {offered && (
+          <button type="button" class="button link small always" aria-expanded={open} onClick={() => setOpen(!open)}>
+            {t("Always allow")}
+            <Icon name={open ? "chevron-up" : "chevron-down"} />
+          </button>
+        )}
+      </Answers>
+      {offered && open && (
+        <div class="request-part">
+          <Verbatim text={props.rules.join("\n")} />
+          <Answers>
+            <Button onClick={() => props.onRemember("conversation")}>{t("In This Conversation")}</Button>
+            <Button onClick={() => props.onRemember("workspace")}>{t("In This Workspace")}</Button>
+          </Answers>
+        </div>
+      )}
+    </>
+  );
+}
