@@ -2,7 +2,8 @@ import { realpathSync } from "node:fs";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { Buffers } from "../core/changes/files";
-import { differences, endLines } from "./review/differences";
+import { spliceOf, splitHunks } from "../core/changes/hunks";
+import { endLines } from "./review/line-ends";
 
 export function createBuffers(context: vscode.ExtensionContext): Buffers {
   const savedAt = new Map<string, number>();
@@ -37,9 +38,8 @@ export function createBuffers(context: vscode.ExtensionContext): Buffers {
 export async function replaceText(document: vscode.TextDocument, text: string): Promise<boolean> {
   const wanted = endLines(text, document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n");
   const edit = new vscode.WorkspaceEdit();
-  for (const { oldOffset, before, after } of differences(document.getText(), wanted)) {
-    const range = new vscode.Range(document.positionAt(oldOffset), document.positionAt(oldOffset + before.length));
-    edit.replace(document.uri, range, after);
+  for (const { start, end, text: lines } of splitHunks(document.getText(), wanted).map(spliceOf)) {
+    edit.replace(document.uri, new vscode.Range(document.positionAt(start), document.positionAt(end)), lines);
   }
   return vscode.workspace.applyEdit(edit);
 }

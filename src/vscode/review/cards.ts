@@ -65,7 +65,12 @@ function cardOf(workspace: Workspace, request: Request): Card {
   const { id } = request;
   if (request.kind === "approval") return approvalCard(workspace, request);
   if (request.kind === "consent") {
-    return { kind: "consent", id, title: visible(request.title), detail: visible(request.detail.replaceAll("\r\n", "\n")) };
+    return {
+      kind: "consent",
+      id,
+      title: visible(request.title),
+      detail: visible(request.detail.replaceAll("\r\n", "\n")),
+    };
   }
   return { kind: "question", id, text: request.text, options: request.options, multiple: request.multiple };
 }

@@ -1,7 +1,7 @@
-import { type Difference, differences } from "./differences";
+import { applyHunks, applySplices, type Hunk, type Splice, spliceOf, splitHunks } from "../../core/changes/hunks";
 import { newId } from "./ids";
 
-export type Change = Difference & { readonly id: number };
+export type Change = Hunk & { readonly id: number };
 
 /** Two texts of a file and the hunks between them. An answered hunk reads the same on both sides, and so is gone. */
 export class Comparison {
@@ -27,7 +27,7 @@ export class Comparison {
   }
 
   get changes(): readonly Change[] {
-    this.known ??= differences(this.leftText, this.rightText).map((difference) => ({ ...difference, id: newId() }));
+    this.known ??= splitHunks(this.leftText, this.rightText).map((hunk) => ({ ...hunk, id: newId() }));
     return this.known;
   }
 
@@ -36,22 +36,23 @@ export class Comparison {
   }
 
   /** The right text as it would be without this hunk. */
-  without({ newOffset, before, after }: Change): string {
-    return splice(this.rightText, newOffset, after.length, before);
+  without(change: Change): string {
+    return applyHunks(
+      this.leftText,
+      this.changes.filter((other) => other !== change),
+    );
   }
 
   /** Copies the hunk to the left if `accept`, else takes it out of the right. The other hunks keep their ids. */
   settle(change: Change, accept: boolean): void {
-    const growth = change.after.length - change.before.length;
     const index = this.changes.indexOf(change);
-    if (accept) this.leftText = splice(this.leftText, change.oldOffset, change.before.length, change.after);
+    if (index < 0) return;
+    if (accept) this.leftText = applyHunks(this.leftText, [change]);
     else this.rightText = this.without(change);
+    const [characters, lines] = [growthOf(change), change.added.length - change.removed.length];
     for (const later of this.changes.slice(index + 1)) {
-      if (accept) later.oldOffset += growth;
-      else {
-        later.newOffset -= growth;
-        later.line -= change.added - change.removed;
-      }
+      if (accept) Object.assign(later, { offset: later.offset + characters, beforeStart: later.beforeStart + lines });
+      else later.afterStart -= lines;
     }
     this.known = this.changes.toSpliced(index, 1);
   }
@@ -63,37 +64,34 @@ export class Comparison {
   absorb(text: string): boolean {
     if (text === this.rightText) return false;
     const { changes } = this;
-    let [left, copied, growth, next, touched] = ["", 0, 0, 0, false];
-    for (const edit of text === this.leftText ? [] : differences(this.rightText, text)) {
-      for (let change = changes[next]; change && isAbove(change, edit); change = changes[++next]) {
-        growth += change.after.length - change.before.length;
-      }
+    const edits = text === this.leftText ? [] : splitHunks(this.rightText, text);
+    const apart: Splice[] = [];
+    let [growth, next] = [0, 0];
+    for (const edit of edits) {
+      for (let above = changes[next]; above && isAbove(above, edit); above = changes[++next]) growth += growthOf(above);
       const change = changes[next];
-      if (change && overlaps(change, edit)) touched = true;
-      else {
-        left += this.leftText.slice(copied, edit.oldOffset - growth) + edit.after;
-        copied = edit.oldOffset - growth + edit.before.length;
-      }
+      if (!change || !overlaps(change, edit)) apart.push(spliceOf({ ...edit, offset: edit.offset - growth }));
     }
-    this.leftText = left + this.leftText.slice(copied);
+    this.leftText = applySplices(this.leftText, apart);
     this.right = text;
-    return touched;
+    return apart.length < edits.length;
   }
 }
 
-function overlaps(change: Change, edit: Difference): boolean {
-  const [start, end] = [change.newOffset, change.newOffset + change.after.length];
-  const [editStart, editEnd] = [edit.oldOffset, edit.oldOffset + edit.before.length];
+function growthOf({ added, removed }: Hunk): number {
+  return added.join("").length - removed.join("").length;
+}
+
+/** `edit` was made to the text that `change` produced. */
+function overlaps(change: Hunk, edit: Hunk): boolean {
+  const [start, end] = [change.afterStart, change.afterStart + change.added.length];
+  const [editStart, editEnd] = [edit.beforeStart, edit.beforeStart + edit.removed.length];
   const refillsDeletion = start === end && editStart === editEnd && start === editStart;
   // After a last line that has no line end, more text would run on from it.
-  const continuesLine = editStart === end && change.before !== "" && !change.before.endsWith("\n");
+  const continuesLine = editStart === end && change.removed.at(-1)?.endsWith("\n") === false;
   return (editStart < end && start < editEnd) || refillsDeletion || continuesLine;
 }
 
-function isAbove(change: Change, edit: Difference): boolean {
-  return change.newOffset + change.after.length <= edit.oldOffset && !overlaps(change, edit);
-}
-
-function splice(text: string, offset: number, length: number, insert: string): string {
-  return text.slice(0, offset) + insert + text.slice(offset + length);
+function isAbove(change: Hunk, edit: Hunk): boolean {
+  return change.afterStart + change.added.length <= edit.beforeStart && !overlaps(change, edit);
 }

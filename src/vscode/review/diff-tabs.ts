@@ -32,7 +32,10 @@ export class DiffTabs {
     const markMultiDiff = () => {
       void vscode.commands.executeCommand("setContext", "reins.inMultiDiff", this.activeMultiDiff !== undefined);
     };
-    app.context.subscriptions.push(tabGroups.onDidChangeTabs(markMultiDiff), tabGroups.onDidChangeTabGroups(markMultiDiff));
+    app.context.subscriptions.push(
+      tabGroups.onDidChangeTabs(markMultiDiff),
+      tabGroups.onDidChangeTabGroups(markMultiDiff),
+    );
     // A reload restores the tabs of a review that ended with the old window.
     void update();
   }

@@ -20,7 +20,7 @@ export function registerHunkActions(app: App, files: ReviewedFiles): void {
     const file = editor && files.at(editor.document.uri);
     const change = file && changeFrom(file, editor.selection.active.line);
     if (!change) return;
-    const lines = new vscode.Range(change.line, 0, change.line + change.added, 0);
+    const lines = new vscode.Range(change.afterStart, 0, change.afterStart + change.added.length, 0);
     // A hunk that is out of sight is shown first, and answered by the next press.
     if (!editor.visibleRanges.some((range) => range.intersection(lines))) return moveTo(editor, change);
     const next = file.comparison.changes[file.comparison.changes.indexOf(change) + 1] ?? file.comparison.changes[0];
@@ -63,8 +63,8 @@ export function registerHunkActions(app: App, files: ReviewedFiles): void {
 function lensesOf(file: Reviewed, document: vscode.TextDocument): vscode.CodeLens[] {
   const [yes, no] = file.applied ? [t("Keep"), t("Undo")] : [t("Accept Hunk"), t("Reject Hunk")];
   const warning = file.warning && { title: `$(warning) ${visibleLine(file.warning)}`, command: "" };
-  return file.comparison.changes.flatMap(({ id, line }) => {
-    const { range } = document.lineAt(Math.min(line, document.lineCount - 1));
+  return file.comparison.changes.flatMap(({ id, afterStart }) => {
+    const { range } = document.lineAt(Math.min(afterStart, document.lineCount - 1));
     const link = (title: string, accept: boolean) =>
       new vscode.CodeLens(range, { title, command: "reins.answerHunk", arguments: [file.id, id, accept] });
     const links = [link(`$(check) ${yes}`, true), link(`$(discard) ${no}`, false)];
@@ -74,10 +74,10 @@ function lensesOf(file: Reviewed, document: vscode.TextDocument): vscode.CodeLen
 
 /** The hunk on this line, else the next one, else the last. */
 export function changeFrom({ comparison: { changes } }: Reviewed, line: number): Change | undefined {
-  return changes.find((change) => change.line + Math.max(change.added, 1) > line) ?? changes.at(-1);
+  return changes.find((change) => change.afterStart + Math.max(change.added.length, 1) > line) ?? changes.at(-1);
 }
 
-function moveTo(editor: vscode.TextEditor, { line }: Change): void {
+function moveTo(editor: vscode.TextEditor, { afterStart: line }: Change): void {
   editor.selection = new vscode.Selection(line, 0, line, 0);
   editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }

@@ -65,7 +65,9 @@ function callNotice({ host: { workspace } }: App, approval: Approval, call: Call
     return { text, warns, buttons: { [t("Allow")]: reply(true), ...reject } };
   }
   const folder = unusualFolder(workspace, call);
-  const text = folder ? t("Reins wants to run, in {0}: {1}", shorten(folder), shown) : t("Reins wants to run: {0}", shown);
+  const text = folder
+    ? t("Reins wants to run, in {0}: {1}", shorten(folder), shown)
+    : t("Reins wants to run: {0}", shown);
   const save = approval.request.unsaved.length > 0 && { [t("Save and Run")]: reply(true, true) };
   return { text, warns, buttons: { ...save, [t("Run")]: reply(true), ...reject } };
 }

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { replaceText } from "../buffers";
 import { showError } from "../messages";
 import type { Proposal } from "./approval";
-import { endLines, withLineEndsOf } from "./differences";
+import { endLines, withLineEndsOf } from "./line-ends";
 import type { Requests } from "./requests";
 
 export const PROPOSED = "reins-proposed";

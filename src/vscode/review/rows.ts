@@ -1,4 +1,5 @@
 import type { FileRow, HunkView } from "../../bridge/review";
+import { countChanges } from "../../core/changes/hunks";
 import { displayPath, type Workspace } from "../../core/workspace";
 import type { Change, Comparison } from "./comparison";
 import { visible, visibleLine } from "./visible";
@@ -19,23 +20,15 @@ export function fileRow(
     id,
     path: visibleLine(displayPath(workspace, path)),
     isNew,
-    added: changes.reduce((sum, change) => sum + change.added, 0),
-    removed: changes.reduce((sum, change) => sum + change.removed, 0),
+    ...countChanges(changes),
     hunkCount: changes.length,
     hunks: expanded.has(comparison) ? changes.slice(0, MOST.hunks).map(hunkView) : undefined,
   };
 }
 
-function hunkView(change: Change): HunkView {
-  const removed = change.before.split(/\r?\n/, Math.min(change.removed, MOST.lines));
-  const added = change.after.split(/\r?\n/, Math.min(change.added, MOST.lines));
-  const isWide = [...removed, ...added].some((line) => line.length > MOST.columns);
-  const show = (line: string) => visible(line.slice(0, MOST.columns));
-  return {
-    id: change.id,
-    line: change.line + 1,
-    removed: removed.map(show),
-    added: added.map(show),
-    cut: isWide || Math.max(change.removed, change.added) > MOST.lines,
-  };
+function hunkView({ id, afterStart, removed, added }: Change): HunkView {
+  const isLarge = (lines: string[]) => lines.length > MOST.lines || lines.some((line) => line.length > MOST.columns);
+  const show = (lines: string[]) =>
+    lines.slice(0, MOST.lines).map((line) => visible(line.slice(0, MOST.columns).replace(/\r?\n$/, "")));
+  return { id, line: afterStart + 1, removed: show(removed), added: show(added), cut: [removed, added].some(isLarge) };
 }

@@ -14,7 +14,9 @@ export function ApprovalCard({ card }: { card: Card }) {
   const openCalls = card.calls.filter((call) => call.allowed === undefined);
   const risky = openFiles.some((file) => file.warning) || openCalls.some((call) => call.risky);
   const answerAll = (allow: boolean) => send({ type: "review/all", request: card.id, allow });
-  const noteButton = <IconButton icon="comment" label={t("Add a note")} pressed={noting} onClick={() => setNoting(true)} />;
+  const noteButton = (
+    <IconButton icon="comment" label={t("Add a note")} pressed={noting} onClick={() => setNoting(true)} />
+  );
   const isSeveral = openCalls.length + Math.sign(openFiles.length) > 1;
   return (
     <RequestCard label={t("Approval")} risky={risky}>
@@ -47,7 +49,11 @@ function Edits({ card, open, extra }: { card: Card; open: FileRow[]; extra: Comp
       <Heading icon="edit" text={several ? t("Edit {0} files", files.length) : single}>
         {several && open.length > 0 && <Counts files={open} />}
         {open.length > 1 && (
-          <IconButton icon="diff-multiple" label={t("Open all changes")} onClick={() => send({ type: "review/openAll", request })} />
+          <IconButton
+            icon="diff-multiple"
+            label={t("Open all changes")}
+            onClick={() => send({ type: "review/openAll", request })}
+          />
         )}
         {open.length > 0 && extra}
       </Heading>
