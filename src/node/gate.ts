@@ -1,6 +1,97 @@
+import { t } from "@vscode/l10n";
+import type { Agent } from "../core/agent/agent";
 import type { Host } from "../core/host";
+import type { Gate, RuleListing } from "../core/permissions/gate";
+import { judge } from "../core/permissions/judge";
+import { ConversationRules, parseRule, type Rule, type RuleSet } from "../core/permissions/rules";
+import { Consents } from "./consent";
 import type { NodeOptions } from "./host";
+import { type RuleFile, RuleFiles } from "./rules";
 
-export function createGate(_host: Host, _options: NodeOptions): Host["gate"] {
-  return {} as Host["gate"];
+export function createGate(host: Host, options: NodeOptions): Gate {
+  const files = new RuleFiles(host);
+  const consents = new Consents(host, options);
+  const flags = (options.allow ?? []).flatMap(rulesOfFlag);
+  const parsed = new Map<string, Rule>();
+  const reported = new Set<string>();
+
+  /** The rules of the command line and of the conversation, which a sub-agent shares. */
+  function given(agent: Agent | undefined): RuleSet {
+    const anchors = files.anchors();
+    const allow = [...flags, ...(agent?.root.session.fold(ConversationRules).rules ?? [])].map((text) => {
+      const rule = parsed.get(anchors.cwd + text) ?? parseRule(text, anchors, false);
+      parsed.set(anchors.cwd + text, rule);
+      return rule;
+    });
+    return { allow, ask: [], deny: [] };
+  }
+
+  function report({ root: { session } }: Agent, { problem }: RuleFile): void {
+    if (!problem || reported.has(session.id + problem)) return;
+    reported.add(session.id + problem);
+    const text = t("{0} Until it is fixed, its allow rules are ignored and some deny rules may be missed.", problem);
+    session.append({ type: "notice", level: "warning", text });
+  }
+
+  return {
+    judge(agent, call, signal) {
+      const shared = files.shared().map((file) => ({
+        ...file,
+        adopted: async () =>
+          agent && signal
+            ? consents.obtain(file.consent(), agent.root.session.id, signal)
+            : consents.answer(file.consent()) === true,
+      }));
+      const sets = [files.stored(), ...shared];
+      if (agent && signal) for (const file of sets) report(agent, file);
+      return judge(host, call, [given(agent), ...sets]);
+    },
+
+    async remember({ root: { session } }, rules, scope) {
+      if (scope === "workspace") return files.store((allow) => [...allow, ...rules]);
+      for (const rule of rules) {
+        if (!session.fold(ConversationRules).rules.has(rule)) session.append({ type: "rule", rule });
+      }
+    },
+
+    hiddenFiles() {
+      const rules = [files.stored(), ...files.shared()].flatMap((file) => [...file.deny, ...file.ask]);
+      return (path) => rules.some((rule) => rule.matches({ kind: "read", path, real: path, sensitive: false }));
+    },
+
+    listRules({ root: { session } }): RuleListing[] {
+      return [
+        {
+          scope: "conversation",
+          allow: [...session.fold(ConversationRules).rules],
+          ask: [],
+          deny: [],
+          remove: (rule) => session.append({ type: "rule", rule, removed: true }),
+        },
+        {
+          scope: "workspace",
+          ...textsOf(files.stored()),
+          remove: (rule) => files.store((allow) => allow.filter((text) => text !== rule)),
+        },
+        ...files.shared().map((file) => ({
+          scope: "file" as const,
+          ...textsOf(file),
+          path: file.path,
+          adopted: consents.answer(file.consent()) === true,
+          adopt: (adopted: boolean) => consents.set(file.consent(), adopted),
+        })),
+      ];
+    },
+  };
+}
+
+/** `--allow` takes the first words of a command, or a whole rule. */
+function rulesOfFlag(flag: string): string[] {
+  if (/^([A-Z]\w+\(.*\)|mcp__\S+)$/s.test(flag)) return [flag];
+  return flag.trim() ? [`Bash(${flag.trim()}:*)`, `PowerShell(${flag.trim()}:*)`] : [];
+}
+
+function textsOf({ allow, ask, deny }: RuleSet) {
+  const texts = (rules: readonly Rule[]) => rules.map((rule) => rule.text);
+  return { allow: texts(allow), ask: texts(ask), deny: texts(deny) };
 }

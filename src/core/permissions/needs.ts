@@ -1,0 +1,32 @@
+import type { ShellKind } from "./effects";
+
+/** One thing that a call needs leave for. A call runs when each of its needs is free or covered. */
+export interface Need {
+  /** What rules are matched against. Without one, no rule applies. */
+  subject?: Subject;
+  /** `edit` is what the `edits` mode covers. */
+  level: "free" | "edit" | "ask" | "high";
+  readOnly: boolean;
+  /** For the user. */
+  reason: string;
+  /** Whether an allow rule can cover it. Deny and ask rules always apply. */
+  coverable?: boolean;
+  /** The narrowest rule that covers it. */
+  offer?: string;
+}
+
+export type Subject =
+  | { kind: "command"; shell: ShellKind; words: readonly string[] }
+  | ({ kind: "read" | "write" } & Place)
+  | { kind: "network"; url: URL; isPrivate: boolean }
+  | { kind: "mcp"; server: string; tool: string }
+  | { kind: "agent" | "task" | "tool"; name: string };
+
+export interface Place {
+  /** Absolute, as written. */
+  path: string;
+  /** With symlinks resolved. */
+  real: string;
+  /** A secret file, or a protected one that is to be written. */
+  sensitive: boolean;
+}

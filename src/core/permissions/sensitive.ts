@@ -1,0 +1,70 @@
+/*
+ * The files that the gate, the search and the sandbox treat with care. Each glob matches at any depth, as in
+ * a .gitignore file, and uses no syntax but `*` within a name. Case is ignored, as on Windows and macOS.
+ */
+
+/** Files of `NAME=value` lines. */
+const ENV_GLOBS = [".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".dev.vars", ".flaskenv"];
+
+/** Files that hold credentials. Put `**` and a slash before each for ripgrep or minimatch. */
+export const SECRET_GLOBS: readonly string[] = [
+  ...ENV_GLOBS,
+  ...["*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx"],
+  ...["id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk"],
+  ...[".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".vault-token"],
+  ...["credentials.json", ".credentials.json", "client_secret*.json", "service-account*.json"],
+  ...["secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml", "*.tfstate", "*.tfstate.backup"],
+  ...[".aws/credentials", ".docker/config.json", ".kube/config"],
+];
+
+/** Exceptions to `SECRET_GLOBS`: templates, which are meant to be shared. */
+export const TEMPLATE_GLOBS: readonly string[] = ["example", "sample", "template", "dist"].flatMap((word) => [
+  `.env*.${word}`,
+  `.env-${word}`,
+  `.env_${word}`,
+  `${word}.env`,
+  `*.${word}.env`,
+]);
+
+/** Folders of credentials, as found in a home folder. All that they hold is secret. */
+export const SECRET_FOLDERS: readonly string[] = [".ssh", ".gnupg", ".aws", ".azure", ".config/gcloud", ".config/gh"];
+
+/** Files and folders that make programs run or configure an agent. All that such a folder holds is protected. */
+export const PROTECTED_GLOBS: readonly string[] = [
+  ...[".git", ".gitmodules", ".gitconfig", ".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml"],
+  ...[".vscode", "*.code-workspace", ".devcontainer", ".devcontainer.json", ".idea", ".github/workflows"],
+  ...[".claude", ".agents", ".reins", ".cursor", ".codex", ".mcp.json", ".github/hooks"],
+  ...[".envrc", ".npmrc", ".yarnrc", ".yarnrc.yml", ".ripgreprc"],
+  ...[".bashrc", ".bash_profile", ".profile", ".zshrc", ".zprofile", ".zshenv"],
+];
+
+const ENV = matcher(ENV_GLOBS, "$");
+const SECRET = matcher(SECRET_GLOBS, "$");
+const TEMPLATE = matcher(TEMPLATE_GLOBS, "$");
+const SECRET_FOLDER = matcher(SECRET_FOLDERS, "(/|$)");
+const PROTECTED = matcher(PROTECTED_GLOBS, "(/|$)");
+
+/** Goes by the name alone: resolve symlinks first. */
+export function isSecretFile(path: string): boolean {
+  const name = plain(path);
+  return (SECRET.test(name) && !TEMPLATE.test(name)) || SECRET_FOLDER.test(name);
+}
+
+export function isEnvFile(path: string): boolean {
+  return ENV.test(plain(path));
+}
+
+/** Give it the path from the workspace's root, since the root itself may lie in such a folder. */
+export function isProtectedFile(path: string): boolean {
+  return PROTECTED.test(plain(path));
+}
+
+function matcher(globs: readonly string[], end: string): RegExp {
+  const names = globs.map((glob) => glob.replaceAll(".", "\\.").replaceAll("*", "[^/]*"));
+  return new RegExp(`(^|/)(${names.join("|")})${end}`, "i");
+}
+
+/** Windows opens `.env` for `.env.`, `.env ` and `.env::$DATA` too. */
+function plain(path: string): string {
+  return path.replaceAll("\\", "/").replace(/(?<=[^./ ])[. ]*(::\$\w+)?(?=\/|$)/g, "");
+}

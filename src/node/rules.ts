@@ -1,0 +1,85 @@
+import { dirname, join } from "node:path";
+import { t } from "@vscode/l10n";
+import type { Host } from "../core/host";
+import type { Anchors } from "../core/permissions/path-rules";
+import { parseRule, type RuleSet } from "../core/permissions/rules";
+import { workingFolder } from "../core/workspace";
+import type { ConsentSubject } from "./consent";
+import { readSettingsFile, type SettingsFile } from "./settings-file";
+import { StoredRecord } from "./stored-record";
+
+/** The rules of one file. */
+export interface RuleFile extends RuleSet {
+  path: string;
+  problem?: string;
+}
+
+/** Reads rules afresh whenever their file has changed. */
+export class RuleFiles {
+  private readonly parsed = new Map<string, { source: SettingsFile; rules: RuleFile }>();
+
+  constructor(private readonly host: Host) {}
+
+  /** The user's own rules for this workspace, which are kept under REINS_HOME. */
+  stored(): RuleFile {
+    const record = this.record();
+    return this.rulesOf(record.path, record.read(), this.anchors());
+  }
+
+  store(change: (allow: string[]) => string[]): void {
+    const allow = change(this.stored().allow.map((rule) => rule.text));
+    const record = this.record();
+    record.update({ permissions: { ...Object(record.read().value.permissions), allow: [...new Set(allow)] } });
+  }
+
+  /** Claude Code's settings, in each open folder and in the user's home. */
+  shared(): (RuleFile & { consent(): ConsentSubject })[] {
+    const { roots, userHome } = this.host.workspace;
+    const personal = join(userHome, ".claude", "settings.json");
+    const paths = roots.flatMap((root) =>
+      ["settings.json", "settings.local.json"].map((name) => join(root, ".claude", name)),
+    );
+    return [...new Set([personal, ...paths])].map((path) => {
+      const fromRepository = path !== personal;
+      const root = dirname(dirname(path));
+      const anchors = this.anchors(fromRepository ? { cwd: root, project: root } : { project: dirname(path) });
+      const rules = this.rulesOf(path, readSettingsFile(path), anchors);
+      const consent = () => ({
+        key: `allow:${path}`,
+        title: t("Let the allow rules in {0} run without asking?", path),
+        detail: rules.allow.map((rule) => rule.text).join("\n"),
+        fromRepository,
+      });
+      return { ...rules, consent };
+    });
+  }
+
+  anchors(overrides?: Partial<Anchors>): Anchors {
+    const cwd = workingFolder(this.host.workspace);
+    return { cwd, project: cwd, home: this.host.workspace.userHome, ...overrides };
+  }
+
+  private record(): StoredRecord {
+    const { workspace } = this.host;
+    return new StoredRecord(join(workspace.dataHome, "rules"), workingFolder(workspace));
+  }
+
+  private rulesOf(path: string, source: SettingsFile, anchors: Anchors): RuleFile {
+    const id = `${path}\0${anchors.cwd}`;
+    const known = this.parsed.get(id);
+    if (known?.source === source) return known.rules;
+    const lists: Record<string, unknown> = Object(source.value.permissions);
+    let { problem } = source;
+    const list = (name: "allow" | "ask" | "deny") => {
+      const entries = [lists[name] ?? []].flat();
+      const texts = entries.filter((entry) => typeof entry === "string");
+      if (texts.length < entries.length) problem ??= t("{0}: permissions.{1} must be a list of strings.", path, name);
+      return texts.map((text) => parseRule(text, anchors, name !== "allow"));
+    };
+    const [deny, ask, allow] = [list("deny"), list("ask"), list("allow")];
+    // A broken file still restricts as far as it can be read, and allows nothing.
+    const rules = { path, deny, ask, allow: problem ? [] : allow, problem };
+    this.parsed.set(id, { source, rules });
+    return rules;
+  }
+}

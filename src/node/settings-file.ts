@@ -1,0 +1,50 @@
+import { readFileSync, statSync } from "node:fs";
+import { t } from "@vscode/l10n";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { codeOf, messageOf } from "../core/errors";
+
+export interface SettingsFile {
+  /** Empty for a missing or blank file. For a broken one, whatever could be made out. */
+  readonly value: Readonly<Record<string, unknown>>;
+  /** What is wrong with the file, with its name and line, for the user. */
+  readonly problem?: string;
+}
+
+const MAX_BYTES = 2 * 1024 * 1024;
+const MISSING: SettingsFile = { value: {} };
+const cache = new Map<string, { stamp: string; file: SettingsFile }>();
+
+/**
+ * Reads a file of JSON with comments and trailing commas. It never throws, and gives the same object until the
+ * file changes, at the cost of one `stat`.
+ */
+export function readSettingsFile(path: string): SettingsFile {
+  try {
+    const stat = statSync(path, { throwIfNoEntry: false });
+    if (!stat) return MISSING;
+    const stamp = `${stat.ino} ${stat.size} ${stat.mtimeMs} ${stat.ctimeMs}`;
+    const known = cache.get(path);
+    if (known?.stamp === stamp) return known.file;
+    const file =
+      stat.isFile() && stat.size <= MAX_BYTES
+        ? parseSettings(path, new TextDecoder().decode(readFileSync(path)))
+        : { value: {}, problem: t("{0} is not a file of at most 2 MB.", path) };
+    cache.set(path, { stamp, file });
+    return file;
+  } catch (error) {
+    if (codeOf(error) === "ENOTDIR") return MISSING;
+    return { value: {}, problem: t("{0} cannot be read: {1}", path, messageOf(error)) };
+  }
+}
+
+function parseSettings(path: string, text: string): SettingsFile {
+  if (text.includes("\0")) return { value: {}, problem: t("{0} is not UTF-8 text. Save it as UTF-8.", path) };
+  const errors: ParseError[] = [];
+  const parsed = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  const isObject = typeof parsed === "object" && !Array.isArray(parsed);
+  const value = isObject ? parsed : {};
+  const [error] = errors;
+  if (!error) return isObject ? { value } : { value, problem: t("{0} must hold a JSON object.", path) };
+  const line = text.slice(0, error.offset).split(/\r\n?|\n/).length;
+  return { value, problem: t("{0}, line {1}: not valid JSON ({2}).", path, line, printParseErrorCode(error.error)) };
+}
