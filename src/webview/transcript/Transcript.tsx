@@ -1,3 +1,25 @@
+import { t } from "@vscode/l10n";
+import { Icon } from "../ui/controls";
+import { Find } from "./Find";
+import { List } from "./List";
+import { model, shown } from "./store";
+import { Welcome } from "./Welcome";
+import "./transcript.css";
+import "./steps.css";
+
 export function Transcript() {
-  return null;
+  const rows = shown.value;
+  return (
+    <div class="transcript">
+      <h1 class="sr-only">{t("Reins chat")}</h1>
+      {model.value?.scripted && (
+        <p class="banner row small">
+          <Icon name="beaker" />
+          {t("Demo: the replies are scripted. Tools and approvals are real.")}
+        </p>
+      )}
+      <Find />
+      {rows && <List rows={rows} empty={<Welcome />} />}
+    </div>
+  );
 }

@@ -1,0 +1,155 @@
+import { t } from "@vscode/l10n";
+import type { ComponentChildren } from "preact";
+import { useContext } from "preact/hooks";
+import type { CallRow } from "../../bridge/transcript";
+import { send } from "../host";
+import { Button, Icon, IconButton } from "../ui/controls";
+import { guessTitle, proposedPatch, stringFields } from "./arguments";
+import { FileLink, withFileLinks } from "./markdown/Inline";
+import { placeOf } from "./markdown/paths";
+import { Patch } from "./Patch";
+import { Disclosure, duration, RowContext, Scrollable } from "./parts";
+
+/** A tool call: one line, and under it what it changes or prints. `nested` is a sub-agent's own rows. */
+export function Call({ call, name = "call", nested }: { call: CallRow; name?: string; nested?: ComponentChildren }) {
+  const fields = stringFields(call.arguments);
+  const title = call.title || guessTitle(fields);
+  const { verb, icon, isCommand, isEdit } = appearance(call.name);
+  const isBusy = call.state === "writing" || call.state === "running";
+  const mark = isBusy ? <Icon name="loading" spin /> : <Icon name={call.state === "error" ? "error" : icon} />;
+  const isFile = isEdit || call.name === "read";
+  const line = (subject: ComponentChildren) => (
+    <>
+      {verb && <span class="verb">{verb}</span>}
+      {subject}
+      <Outcome call={call} />
+    </>
+  );
+  const subject = <span class={`subject truncate${isCommand ? " mono" : ""}${isFile ? " path" : ""}`}><bdi>{title}</bdi></span>;
+
+  const diffs = call.diffs ?? [];
+  const proposed = isEdit ? proposedPatch(fields) : "";
+  const hasOutput = call.text.trim() !== "";
+  if (!hasOutput && !proposed && !diffs.length && !nested && !isCommand) {
+    const isLink = isFile && call.state === "ok";
+    return (
+      <div class="step" title={title}>
+        {mark}
+        {line(isLink ? <FileLink place={placeOf(title)}>{subject}</FileLink> : subject)}
+      </div>
+    );
+  }
+
+  const isPending = isBusy || call.state === "waiting" || call.state === "asking";
+  const isOpen = isEdit ? isPending || (call.state === "ok" && diffs.length > 0) : (isPending && (hasOutput || Boolean(nested))) || (isCommand && hasOutput && (call.state === "ok" || call.state === "error"));
+  const openFile = () => send({ type: "transcript/openFile", path: diffs[0]?.path ?? title, line: firstLine(diffs[0]?.patch) });
+  return (
+    <>
+      <Disclosure name={name} icon={mark} label={line(subject)} title={title} open={isOpen}
+        aside={isEdit && call.state === "ok" && <IconButton icon="go-to-file" label={t("Open File")} onClick={openFile} />}>
+        {isCommand && (title.length > 32 || title.includes("\n") || !hasOutput) && <CommandText text={title} />}
+        {proposed && <Patch patch={proposed} path={title} live={call.state === "writing"} />}
+        {diffs.map((diff) => (
+          <Patch patch={diff.patch} path={diff.path} />
+        ))}
+        {nested}
+        {hasOutput && <Output call={call} isTerse={isEdit && diffs.length > 0} isCommand={isCommand} />}
+      </Disclosure>
+      {call.uncovered?.length ? (
+        <p class="notice warn small">
+          <Icon name="warning" />
+          <span>{t("Undo does not cover: {0}", call.uncovered.join(", "))}</span>
+        </p>
+      ) : null}
+    </>
+  );
+}
+
+function appearance(name: string): { verb: string; icon: string; isCommand?: boolean; isEdit?: boolean } {
+  switch (name) {
+    case "read":
+      return { verb: t("Read"), icon: "file" };
+    case "grep":
+      return { verb: t("Search"), icon: "search" };
+    case "glob":
+      return { verb: t("List"), icon: "files" };
+    case "edit":
+      return { verb: t("Edit"), icon: "edit", isEdit: true };
+    case "write":
+      return { verb: t("Write"), icon: "new-file", isEdit: true };
+    case "bash":
+    case "pwsh":
+      return { verb: "", icon: "terminal", isCommand: true };
+    case "task":
+      return { verb: t("Task"), icon: "play", isCommand: true };
+    case "job":
+      return { verb: t("Job"), icon: "server-process" };
+    case "todo":
+      return { verb: t("To-dos"), icon: "checklist" };
+    case "ask":
+      return { verb: t("Question"), icon: "question" };
+    case "agent":
+      return { verb: t("Sub-agent"), icon: "hubot" };
+    default:
+      return { verb: name, icon: "tools" };
+  }
+}
+
+function Outcome({ call }: { call: CallRow }) {
+  const { state, summary, diffs = [], durationMs = 0 } = call;
+  if (state === "ok" && diffs.length > 0) {
+    const total = (key: "added" | "removed") => diffs.reduce((sum, diff) => sum + diff[key], 0);
+    return (
+      <span class="outcome">
+        <span class="good">+{total("added")}</span> <span class="bad">−{total("removed")}</span>
+      </span>
+    );
+  }
+  const words: Partial<Record<CallRow["state"], string>> = {
+    asking: t("waiting for you"),
+    ok: summary,
+    error: summary ?? t("failed"),
+    rejected: t("rejected"),
+    denied: t("not allowed"),
+    stopped: t("stopped"),
+    interrupted: t("interrupted"),
+  };
+  const text = [words[state], durationMs >= 1500 && duration(durationMs)].filter(Boolean).join(" · ");
+  return text ? <span class={`outcome truncate${state === "error" || state === "denied" ? " bad" : ""}`}>{text}</span> : null;
+}
+
+function CommandText({ text }: { text: string }) {
+  return (
+    <Scrollable class="box command">
+      <pre>{text}</pre>
+    </Scrollable>
+  );
+}
+
+/** `isTerse` leaves out the first line, which for an edit only says again what the card does. */
+function Output({ call, isTerse, isCommand }: { call: CallRow; isTerse: boolean; isCommand?: boolean }) {
+  const id = useContext(RowContext)?.rows.id ?? "";
+  const { whole, state } = call;
+  const text = (isTerse && state === "ok" ? call.text.replace(/^.*\n*/, "") : call.text).trimEnd();
+  if (!text) return null;
+  return (
+    <>
+      <Scrollable class={isCommand || state === "running" ? "box output tail" : "box output"}>
+        <pre>{state === "running" ? text : withFileLinks(text)}</pre>
+      </Scrollable>
+      {whole !== undefined && (
+        <div class="more small">
+          <Button kind="link" onClick={() => send({ type: "transcript/openOutput", id, seq: whole })}>
+            {t("Open the Whole Output")}
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}
+
+function firstLine(patch = ""): number | undefined {
+  const start = /^@@ -\S+ \+(\d+)/.exec(patch)?.[1];
+  const context = patch.split("\n").slice(1).findIndex((line) => !line.startsWith(" "));
+  return start ? Number(start) + Math.max(context, 0) : undefined;
+}

@@ -1,0 +1,28 @@
+import { t } from "@vscode/l10n";
+import { useMemo, useRef } from "preact/hooks";
+import type { ThoughtRow } from "../../bridge/transcript";
+import { Icon } from "../ui/controls";
+import { Markdown } from "./markdown/Markdown";
+import { Disclosure, duration, Scrollable, useNow } from "./parts";
+import { following } from "./store";
+
+export function Thought({ thought, name = "thought" }: { thought: ThoughtRow; name?: string }) {
+  const { text, ms, streaming = false } = thought;
+  const now = useNow(streaming);
+  const since = useMemo(() => Date.now() - (ms ?? 0), [ms]);
+  // It closes when the thinking ends, but not under the eyes of someone who has scrolled back to read it.
+  const isOpen = useRef(false);
+  const wasStreaming = useRef(false);
+  if (streaming || wasStreaming.current) isOpen.current = streaming || !following.peek();
+  wasStreaming.current = streaming;
+
+  const finished = ms === undefined ? t("Thought") : t("Thought for {0}", duration(ms));
+  const label = <h2 class="truncate">{streaming ? t("Thinking… {0}", duration(now - since)) : finished}</h2>;
+  return (
+    <Disclosure name={name} icon={<Icon name={streaming ? "loading" : "lightbulb"} spin={streaming} />} label={label} open={isOpen.current}>
+      <Scrollable class={`indented thinking muted${isOpen.current ? " tail" : ""}`}>
+        <Markdown text={text} streaming={streaming} />
+      </Scrollable>
+    </Disclosure>
+  );
+}

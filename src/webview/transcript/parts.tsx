@@ -1,0 +1,86 @@
+import { t } from "@vscode/l10n";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useEffect, useState } from "preact/hooks";
+import { send } from "../host";
+import { announce } from "../ui/announce";
+import { Icon, IconButton } from "../ui/controls";
+import type { Rows } from "./store";
+
+/** Which row the parts below belong to. `isSought` while Find is on it. */
+export const RowContext = createContext<{ rows: Rows; index: number; isSought: boolean } | undefined>(undefined);
+
+interface DisclosureProps {
+  /** Tells it from the others in its row. */
+  name: string;
+  icon: ComponentChildren;
+  label: ComponentChildren;
+  title?: string;
+  /** How it is until the user chooses. */
+  open?: boolean;
+  /** Controls that sit on the line without being part of it. */
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+/** One quiet line that opens. What is inside is not rendered until then. */
+export function Disclosure({ name, icon, label, title, open = false, aside, children }: DisclosureProps) {
+  const row = useContext(RowContext);
+  const key = `${row?.index} ${name}`;
+  const [, setChoice] = useState<boolean>();
+  const isOpen = row?.rows.opened.get(key) ?? (open || Boolean(row?.isSought));
+  const toggle = (event: MouseEvent) => {
+    event.preventDefault();
+    row?.rows.opened.set(key, !isOpen);
+    setChoice(!isOpen);
+  };
+  return (
+    <div class="disclosure">
+      <details open={isOpen}>
+        {/* biome-ignore lint/a11y/noStaticElementInteractions: a summary is interactive, and its keys arrive as clicks */}
+        <summary class="step" title={title} onClick={toggle}>
+          {icon}
+          {label}
+          <Icon name={isOpen ? "chevron-down" : "chevron-right"} />
+        </summary>
+        {isOpen && children}
+      </details>
+      {aside && <div class="aside">{aside}</div>}
+    </div>
+  );
+}
+
+/** A box that may overflow, and that the keyboard can then scroll. One of class `tail` stays at its end. */
+export function Scrollable({ class: kind = "", children }: { class?: string; children: ComponentChildren }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: scrolling by keyboard needs the focus
+    <div class={`scrollable ${kind}`} tabIndex={0}>
+      {children}
+    </div>
+  );
+}
+
+export function CopyButton({ text, label }: { text: string; label: string }) {
+  const [copied, setCopied] = useState(false);
+  const copy = () => {
+    send({ type: "transcript/copy", text });
+    announce(t("Copied"));
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  };
+  return <IconButton icon={copied ? "check" : "copy"} label={label} onClick={copy} />;
+}
+
+/** The time, rendered anew each second while `ticking`. */
+export function useNow(ticking: boolean): number {
+  const [, setTick] = useState(0);
+  useEffect(() => {
+    const timer = ticking ? window.setInterval(() => setTick(Date.now()), 1000) : undefined;
+    return () => window.clearInterval(timer);
+  }, [ticking]);
+  return Date.now();
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(1, Math.round(ms / 1000));
+  return seconds < 60 ? t("{0}s", seconds) : t("{0}m {1}s", Math.floor(seconds / 60), seconds % 60);
+}

@@ -1,0 +1,86 @@
+import { batch, type Signal, signal } from "@preact/signals";
+import { extended, type Row, type RowUpdate, type Status } from "../../bridge/transcript";
+import { on, recall, send } from "../host";
+
+/** The rows of one conversation that the panel has been sent. Each is a signal, so a token renders one row. */
+export class Rows {
+  readonly count = signal(0);
+  /** What the user has opened or closed, kept for when a row scrolls back into view. */
+  readonly opened = new Map<string, boolean>();
+  private readonly slots = new Map<number, Signal<Row | undefined>>();
+  private readonly asked = new Set<number>();
+
+  constructor(readonly id: string) {}
+
+  at(index: number): Signal<Row | undefined> {
+    const slot = this.slots.get(index) ?? signal<Row>();
+    this.slots.set(index, slot);
+    return slot;
+  }
+
+  need(page: number): void {
+    if (!this.asked.has(page)) send({ type: "transcript/need", id: this.id, page });
+    this.asked.add(page);
+  }
+
+  take({ count, rows, appended }: RowUpdate): void {
+    batch(() => {
+      for (let index = count; index < this.count.value; index++) this.at(index).value = undefined;
+      this.count.value = count;
+      for (const [index, row] of rows) this.at(index).value = row;
+      for (const [index, text] of appended) {
+        const slot = this.at(index);
+        slot.value &&= extended(slot.value, text);
+      }
+    });
+  }
+}
+
+/** Where the reader is: a row, and how far its top is below that of the list. */
+export interface Position {
+  id: string;
+  index: number;
+  offset: number;
+}
+
+export const shown = signal<Rows>();
+export const status = signal<Status>({ kind: "idle" });
+export const model = signal<{ scripted: boolean; needsKey: boolean }>();
+/** Whether the list stays at its end as it grows. */
+export const following = signal(true);
+/** A row to bring into view once it is on the page. */
+export const destination = signal<Omit<Position, "id">>();
+/** The match that Find is on: the `nth` in the row. */
+export const sought = signal<{ index: number; nth: number; query: string }>();
+
+const conversations = new Map<string, Rows>();
+
+export function rowsOf(id: string): Rows {
+  const rows = conversations.get(id) ?? new Rows(id);
+  conversations.set(id, rows);
+  return rows;
+}
+
+on("transcript/show", (update) => {
+  const saved = shown.value ? undefined : recall<Position>("transcript.position");
+  const position = saved?.id === update.id && saved.index < update.count ? saved : undefined;
+  conversations.clear();
+  batch(() => {
+    shown.value = rowsOf(update.id);
+    shown.value.take(update);
+    following.value = !position;
+    destination.value = position;
+    sought.value = undefined;
+  });
+});
+
+on("transcript/update", (update) => rowsOf(update.id).take(update));
+
+on("transcript/status", (message) => {
+  const next = message.status;
+  status.value = "until" in next ? { ...next, until: next.until - message.now + Date.now() } : next;
+});
+
+on("transcript/model", (message) => {
+  model.value = message;
+});
