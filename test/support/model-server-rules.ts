@@ -114,7 +114,7 @@ function readMessages(body: any, deepSeek: boolean) {
   const ids = new Set<string>();
   body.messages.forEach(({ role, content }: any, index: number) => {
     demand(role === "user" || role === "assistant", `unknown variant \`${role}\``);
-    demand(role === (index % 2 ? "assistant" : "user"), "roles must alternate, starting with user");
+    demand(index > 0 || role === "user", "the first message must use the user role");
     demand(content?.length > 0, "all messages must have non-empty content");
     const blocks: any[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
     const ofType = (type: string) => blocks.filter((block) => block.type === type);

@@ -1,16 +1,35 @@
+import type { Endpoint } from "./endpoint";
+
 export type Protocol = "openai" | "anthropic";
 export type Effort = "off" | "low" | "high" | "max";
 
+export type ProviderKind = "deepseek" | "ollama" | "llama.cpp" | "vllm" | "lmstudio" | "openrouter" | "custom";
+
+export interface ModelFacts {
+  contextWindow?: number;
+  maxOutputTokens?: number;
+  images?: boolean;
+}
+
 /** One entry of `reins.providers`. */
-export interface ProviderSettings {
+export interface ProviderSettings extends ModelFacts {
   baseUrl: string;
   protocol?: Protocol;
-  contextWindow?: number;
+  kind?: ProviderKind;
+  models?: Record<string, ModelFacts>;
+  direct?: boolean;
+  concurrency?: number;
+  firstTokenSeconds?: number;
+  silenceSeconds?: number;
 }
 
 export interface Models {
   /** Looks up `provider/model`. Throws a `ModelError` that names the cause. */
   get(id: string): Promise<Model>;
+  /** Whether the model's provider is known to want a key and none is stored. Makes no request. */
+  needsKey(id: string): Promise<boolean>;
+  /** The way to a provider's server. `settings` and `key` let one be tried before it is saved. */
+  endpoint(provider: string, trial?: { settings?: ProviderSettings; key?: string }): Endpoint;
 }
 
 export interface Model {

@@ -1,0 +1,80 @@
+import { t } from "@vscode/l10n";
+import { DEMO_MODEL, demoModel } from "./demo";
+import { loadedFacts } from "./discovery";
+import { Endpoint, type Http } from "./endpoint";
+import { type Model, ModelError, type Models, type ProviderSettings } from "./model";
+import { dialects, resolveProvider, retirementNotice, withBuiltIn } from "./providers";
+import { ServedModel } from "./served-model";
+import { Slots } from "./slots";
+
+const PROBE_MS = 3000;
+
+/** Finds models by id. Each is kept, with what it has learnt and encoded, until its provider's settings change. */
+export class ModelRegistry implements Models {
+  readonly #models = new Map<string, { settings: string; model: Promise<Model> }>();
+  readonly #slots = new Map<string, Slots>();
+
+  constructor(
+    private readonly providers: () => Record<string, ProviderSettings>,
+    private readonly http: Http,
+    private readonly apiKey: (origin: string) => Promise<string | undefined>,
+  ) {}
+
+  async get(id: string): Promise<Model> {
+    if (id === DEMO_MODEL) return demoModel;
+    const { provider, name } = splitModelId(id);
+    const settings = JSON.stringify(this.#settingsOf(provider));
+    const known = this.#models.get(id);
+    if (known?.settings === settings) return known.model;
+    const model = this.#create(provider, name);
+    this.#models.set(id, { settings, model });
+    return model;
+  }
+
+  async needsKey(id: string): Promise<boolean> {
+    try {
+      return id !== DEMO_MODEL && (await this.endpoint(splitModelId(id).provider).needsKey());
+    } catch {
+      // A key would not mend a wrong id or setting, which `get` explains.
+      return false;
+    }
+  }
+
+  endpoint(name: string, trial: { settings?: ProviderSettings; key?: string } = {}): Endpoint {
+    const provider = resolveProvider(name, trial.settings ?? this.#settingsOf(name));
+    return new Endpoint(provider, this.http, async () => trial.key ?? this.apiKey(provider.url.origin));
+  }
+
+  async #create(providerName: string, name: string): Promise<Model> {
+    const endpoint = this.endpoint(providerName);
+    const { kind, url } = endpoint.provider;
+    // A gateway may still serve a name that DeepSeek itself has retired.
+    const retired = kind === "deepseek" && retirementNotice(name);
+    if (retired) throw new ModelError("unknown-model", retired);
+    const slots = this.#slots.get(url.origin) ?? new Slots();
+    this.#slots.set(url.origin, slots);
+    const told = dialects[kind].contextPath ? await loadedFacts(endpoint, name, AbortSignal.timeout(PROBE_MS)) : {};
+    return new ServedModel(endpoint, name, slots, told);
+  }
+
+  #settingsOf(name: string): ProviderSettings {
+    const all = withBuiltIn(this.providers());
+    const settings = Object.hasOwn(all, name) && all[name];
+    if (settings) return settings;
+    throw new ModelError(
+      "unknown-model",
+      t("There is no provider named {0}. Known providers: {1}.", name, Object.keys(all).join(", ")),
+    );
+  }
+}
+
+/** A model's own name may hold slashes, so only the first one divides. */
+export function splitModelId(id: string): { provider: string; name: string } {
+  const [, provider, name] = /^([^/]+)\/(.+)$/.exec(id.trim()) ?? [];
+  if (provider && name) return { provider, name };
+  const example = "deepseek/deepseek-flash";
+  throw new ModelError(
+    "unknown-model",
+    retirementNotice(id) ?? t("Write the model as provider/model, such as {0}, not as “{1}”.", example, id),
+  );
+}
