@@ -1,3 +1,89 @@
-import type { App } from "../app";
+import * as vscode from "vscode";
+import type { Agent } from "../../core/agent/agent";
+import { ModelError } from "../../core/model/model";
+import { Session } from "../../core/session/session";
+import { LiveTranscript } from "../../core/session/transcript-live";
+import { type App, command } from "../app";
+import { registerActions } from "./actions";
+import { registerAttention } from "./attention";
+import { Feed } from "./feed";
+import { openText } from "./navigation";
 
-export function registerTranscript(_app: App): void {}
+export function registerTranscript(app: App): void {
+  const { panel } = app;
+  showRows(app);
+  showModel(app);
+  registerActions(app);
+  registerAttention(app);
+  command(app, "openInTab", () => panel.openInTab());
+  command(app, "moveToSideBar", () => panel.moveToSideBar());
+  command(app, "find", async () => {
+    await panel.reveal();
+    panel.post({ type: "transcript/openFind" });
+  });
+}
+
+function showRows({ panel, conversations, host }: App): void {
+  // A conversation in the background is followed too, so that a switch to it shows the reply so far.
+  const transcripts = new WeakMap<Agent, LiveTranscript>();
+  const transcriptOf = (agent: Agent) => {
+    const transcript = transcripts.get(agent) ?? new LiveTranscript(agent.session, agent);
+    transcripts.set(agent, transcript);
+    return transcript;
+  };
+  conversations.onDidAdd(transcriptOf);
+
+  /** The conversation on show and those of its sub-agents that the panel has asked for. */
+  const feeds = new Map<string, Feed>();
+  const feedOf = async (id: string) => {
+    const known = feeds.get(id)?.transcript ?? transcriptOf(conversations.active).subAgent(id);
+    const transcript = known ?? new LiveTranscript(await Session.open(host, id));
+    const feed = feeds.get(id) ?? new Feed(transcript, panel);
+    feeds.set(id, feed);
+    return feed;
+  };
+  const postStatus = () => {
+    const { session, status } = conversations.active;
+    feeds.get(session.id)?.flush();
+    panel.post({ type: "transcript/status", status, now: host.now() });
+  };
+
+  conversations.follow({
+    switched() {
+      for (const feed of feeds.values()) feed.dispose();
+      feeds.clear();
+      const feed = new Feed(transcriptOf(conversations.active), panel);
+      feeds.set(conversations.active.session.id, feed);
+      feed.show();
+      postStatus();
+    },
+    activity: ({ type }) => type === "state" && postStatus(),
+  });
+  panel.on("transcript/need", async ({ id, page }) => (await feedOf(id)).sendPage(page));
+  panel.on("transcript/find", ({ query }) => {
+    panel.post({ type: "transcript/found", query, hits: transcriptOf(conversations.active).find(query) });
+  });
+  panel.on("transcript/openOutput", async ({ id, seq }) => {
+    const event = (await feedOf(id)).transcript.session.events[seq];
+    if (event?.type === "result") await openText(event.text);
+  });
+}
+
+/** Tells the panel whether the model is a script, and whether it lacks a key. */
+function showModel({ panel, conversations, host, context }: App): void {
+  let latest = 0;
+  const post = async () => {
+    const turn = ++latest;
+    const state = await host.models.get(conversations.active.choices.model).then(
+      (model) => ({ scripted: model.isScripted, needsKey: false }),
+      // Any other fault is explained by the first turn.
+      (error) => ({ scripted: false, needsKey: error instanceof ModelError && error.kind === "no-key" }),
+    );
+    if (turn === latest) panel.post({ type: "transcript/model", ...state });
+  };
+  conversations.follow({ switched: post, event: ({ type }) => type === "choices" && post() });
+  context.subscriptions.push(
+    context.secrets.onDidChange(post),
+    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("reins") && post()),
+  );
+}

@@ -25,7 +25,11 @@ export function Call({ call, name = "call", nested }: { call: CallRow; name?: st
       <Outcome call={call} />
     </>
   );
-  const subject = <span class={`subject truncate${isCommand ? " mono" : ""}${isFile ? " path" : ""}`}><bdi>{title}</bdi></span>;
+  const subject = (
+    <span class={`subject truncate${isCommand ? " mono" : ""}${isFile ? " path" : ""}`}>
+      <bdi>{title}</bdi>
+    </span>
+  );
 
   const diffs = call.diffs ?? [];
   const proposed = isEdit ? proposedPatch(fields) : "";
@@ -41,12 +45,24 @@ export function Call({ call, name = "call", nested }: { call: CallRow; name?: st
   }
 
   const isPending = isBusy || call.state === "waiting" || call.state === "asking";
-  const isOpen = isEdit ? isPending || (call.state === "ok" && diffs.length > 0) : (isPending && (hasOutput || Boolean(nested))) || (isCommand && hasOutput && (call.state === "ok" || call.state === "error"));
-  const openFile = () => send({ type: "transcript/openFile", path: diffs[0]?.path ?? title, line: firstLine(diffs[0]?.patch) });
+  const isOpen = isEdit
+    ? isPending || (call.state === "ok" && diffs.length > 0)
+    : (isPending && (hasOutput || Boolean(nested))) ||
+      (isCommand && hasOutput && (call.state === "ok" || call.state === "error"));
+  const openFile = () =>
+    send({ type: "transcript/openFile", path: diffs[0]?.path ?? title, line: firstLine(diffs[0]?.patch) });
   return (
     <>
-      <Disclosure name={name} icon={mark} label={line(subject)} title={title} open={isOpen}
-        aside={isEdit && call.state === "ok" && <IconButton icon="go-to-file" label={t("Open File")} onClick={openFile} />}>
+      <Disclosure
+        name={name}
+        icon={mark}
+        label={line(subject)}
+        title={title}
+        open={isOpen}
+        aside={
+          isEdit && call.state === "ok" && <IconButton icon="go-to-file" label={t("Open File")} onClick={openFile} />
+        }
+      >
         {isCommand && (title.length > 32 || title.includes("\n") || !hasOutput) && <CommandText text={title} />}
         {proposed && <Patch patch={proposed} path={title} live={call.state === "writing"} />}
         {diffs.map((diff) => (
@@ -115,7 +131,9 @@ function Outcome({ call }: { call: CallRow }) {
     interrupted: t("interrupted"),
   };
   const text = [words[state], durationMs >= 1500 && duration(durationMs)].filter(Boolean).join(" · ");
-  return text ? <span class={`outcome truncate${state === "error" || state === "denied" ? " bad" : ""}`}>{text}</span> : null;
+  return text ? (
+    <span class={`outcome truncate${state === "error" || state === "denied" ? " bad" : ""}`}>{text}</span>
+  ) : null;
 }
 
 function CommandText({ text }: { text: string }) {
@@ -150,6 +168,9 @@ function Output({ call, isTerse, isCommand }: { call: CallRow; isTerse: boolean;
 
 function firstLine(patch = ""): number | undefined {
   const start = /^@@ -\S+ \+(\d+)/.exec(patch)?.[1];
-  const context = patch.split("\n").slice(1).findIndex((line) => !line.startsWith(" "));
+  const context = patch
+    .split("\n")
+    .slice(1)
+    .findIndex((line) => !line.startsWith(" "));
   return start ? Number(start) + Math.max(context, 0) : undefined;
 }

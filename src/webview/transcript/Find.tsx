@@ -40,12 +40,25 @@ export function Find() {
   const count = total ? t("{0} of {1}", current.value + 1, total) : t("No results");
   return (
     <search class="find row">
-      <input ref={input} class="input grow" type="search" aria-label={t("Find in conversation")} placeholder={t("Find")} value={query.value}
-        onInput={(event) => search(event.currentTarget.value)} onKeyDown={onKey} />
+      <input
+        ref={input}
+        class="input grow"
+        type="search"
+        aria-label={t("Find in conversation")}
+        placeholder={t("Find")}
+        value={query.value}
+        onInput={(event) => search(event.currentTarget.value)}
+        onKeyDown={onKey}
+      />
       <span class="small muted count" role="status">
         {query.value && count}
       </span>
-      <IconButton icon="arrow-up" label={t("Previous Match")} disabled={!total} onClick={() => goTo(current.value - 1)} />
+      <IconButton
+        icon="arrow-up"
+        label={t("Previous Match")}
+        disabled={!total}
+        onClick={() => goTo(current.value - 1)}
+      />
       <IconButton icon="arrow-down" label={t("Next Match")} disabled={!total} onClick={() => goTo(current.value + 1)} />
       <IconButton icon="close" label={t("Close Find")} onClick={close} />
     </search>
@@ -75,7 +88,8 @@ function goTo(wanted: number) {
   const index = hits.value[position];
   batch(() => {
     current.value = position;
-    sought.value = index === undefined ? undefined : { index, nth: position - hits.value.indexOf(index), query: query.value };
+    sought.value =
+      index === undefined ? undefined : { index, nth: position - hits.value.indexOf(index), query: query.value };
     if (index !== undefined) following.value = false;
   });
 }

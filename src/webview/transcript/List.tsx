@@ -38,17 +38,25 @@ function Pages({ rows, scroller, empty }: PagesProps & { empty: ComponentChildre
   const count = rows.count.value;
   const pages = Math.ceil(count / PAGE_SIZE);
   const earlier = useMemo(
-    () => Array.from({ length: pages - 1 }, (_, page) => <Page key={page} rows={rows} scroller={scroller} page={page} size={PAGE_SIZE} isLast={false} />),
+    () =>
+      Array.from({ length: pages - 1 }, (_, page) => (
+        <Page key={page} rows={rows} scroller={scroller} page={page} size={PAGE_SIZE} isLast={false} />
+      )),
     [rows, pages],
   );
   if (count === 0) return status.value.kind === "idle" ? empty : null;
   const last = pages - 1;
-  return [...earlier, <Page key={last} rows={rows} scroller={scroller} page={last} size={count - last * PAGE_SIZE} isLast />];
+  return [
+    ...earlier,
+    <Page key={last} rows={rows} scroller={scroller} page={last} size={count - last * PAGE_SIZE} isLast />,
+  ];
 }
 
 function Page({ rows, scroller, page, size, isLast }: PagesProps & { page: number; size: number; isLast: boolean }) {
   const element = useRef<HTMLDivElement>(null);
-  const [away, setAway] = useState<{ height: number } | undefined>(isLast ? undefined : { height: size * GUESSED_ROW_HEIGHT });
+  const [away, setAway] = useState<{ height: number } | undefined>(
+    isLast ? undefined : { height: size * GUESSED_ROW_HEIGHT },
+  );
   const first = page * PAGE_SIZE;
   const holds = (row?: { index: number }) => row !== undefined && row.index >= first && row.index < first + size;
   const isWanted = isLast || !away || holds(destination.value) || holds(sought.value);
@@ -56,7 +64,9 @@ function Page({ rows, scroller, page, size, isLast }: PagesProps & { page: numbe
 
   useLayoutEffect(() => {
     if (!element.current || !scroller.current) return;
-    return watchNearness(scroller.current, element.current, (isNear, height) => setAway(isNear ? undefined : { height }));
+    return watchNearness(scroller.current, element.current, (isNear, height) =>
+      setAway(isNear ? undefined : { height }),
+    );
   }, []);
   useEffect(() => {
     if (isWanted && !isLoaded) rows.need(page);
@@ -69,7 +79,11 @@ function Page({ rows, scroller, page, size, isLast }: PagesProps & { page: numbe
     [rows, size, isLoaded],
   );
   return (
-    <div ref={element} class={isLoaded ? "page" : "page blank"} style={{ height: isLoaded ? "" : `${lastHeight.current}px` }}>
+    <div
+      ref={element}
+      class={isLoaded ? "page" : "page blank"}
+      style={{ height: isLoaded ? "" : `${lastHeight.current}px` }}
+    >
       {content}
     </div>
   );

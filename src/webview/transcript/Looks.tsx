@@ -29,7 +29,9 @@ export function Looks({ steps }: { steps: Step[] }) {
   return (
     <Disclosure name="looks" icon={<Icon name={isBusy ? "loading" : "search"} spin={isBusy} />} label={label}>
       <div class="indented">
-        {steps.map((step, n) => (step.kind === "call" ? <Call call={step} name={`${n}`} /> : <Thought thought={step} name={`${n}`} />))}
+        {steps.map((step, n) =>
+          step.kind === "call" ? <Call call={step} name={`${n}`} /> : <Thought thought={step} name={`${n}`} />,
+        )}
       </div>
     </Disclosure>
   );

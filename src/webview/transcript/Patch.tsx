@@ -8,7 +8,10 @@ const KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "gap"
 
 export function Patch({ patch, path, live = false }: { patch: string; path: string; live?: boolean }) {
   const language = path.slice(path.lastIndexOf(".") + 1);
-  const lines = patch.replace(/^@@.*\n/, "").replace(/\n$/, "").split("\n");
+  const lines = patch
+    .replace(/^@@.*\n/, "")
+    .replace(/\n$/, "")
+    .split("\n");
   const first = live ? Math.max(0, lines.length - LIVE_LINES) : 0;
   return (
     <Scrollable class={live ? "box patch tail" : "box patch"}>

@@ -94,7 +94,11 @@ function SubAgent({ id }: { id: string }) {
 }
 
 function Note({ note }: { note: Row & { kind: "note" } }) {
-  const label = { check: t("Result of the check"), loop: t("Told the model that it is repeating itself"), hook: t("Feedback from a hook") };
+  const label = {
+    check: t("Result of the check"),
+    loop: t("Told the model that it is repeating itself"),
+    hook: t("Feedback from a hook"),
+  };
   return (
     <Disclosure name="note" icon={<Icon name="comment" />} label={<span class="truncate">{label[note.topic]}</span>}>
       <Scrollable class="box output">
@@ -108,7 +112,12 @@ function Compaction({ compaction }: { compaction: Row & { kind: "compaction" } }
   const tokens = (count: number) => count.toLocaleString(document.documentElement.lang);
   const label = t("Compacted from {0} to {1} tokens", tokens(compaction.tokensBefore), tokens(compaction.tokensAfter));
   return (
-    <Disclosure name="compaction" icon={<Icon name="fold" />} label={<span class="truncate">{label}</span>} title={label}>
+    <Disclosure
+      name="compaction"
+      icon={<Icon name="fold" />}
+      label={<span class="truncate">{label}</span>}
+      title={label}
+    >
       <div class="indented">
         <Markdown text={compaction.text || t("No summary could be made, so older steps were left out instead.")} />
       </div>

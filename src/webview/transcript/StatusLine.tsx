@@ -42,7 +42,12 @@ function describe(current: Status, now: number): string {
     case "compacting":
       return t("Compacting the conversation…");
     case "retrying":
-      return t("Retrying in {0} (attempt {1} of {2})", duration(current.until - now), current.attempt, current.attempts);
+      return t(
+        "Retrying in {0} (attempt {1} of {2})",
+        duration(current.until - now),
+        current.attempt,
+        current.attempts,
+      );
     case "off-peak": {
       const time = new Date(current.until).toLocaleTimeString(document.documentElement.lang, { timeStyle: "short" });
       return t("Waiting for the off-peak price, from {0}", time);

@@ -19,7 +19,12 @@ export function Thought({ thought, name = "thought" }: { thought: ThoughtRow; na
   const finished = ms === undefined ? t("Thought") : t("Thought for {0}", duration(ms));
   const label = <h2 class="truncate">{streaming ? t("Thinking… {0}", duration(now - since)) : finished}</h2>;
   return (
-    <Disclosure name={name} icon={<Icon name={streaming ? "loading" : "lightbulb"} spin={streaming} />} label={label} open={isOpen.current}>
+    <Disclosure
+      name={name}
+      icon={<Icon name={streaming ? "loading" : "lightbulb"} spin={streaming} />}
+      label={label}
+      open={isOpen.current}
+    >
       <Scrollable class={`indented thinking muted${isOpen.current ? " tail" : ""}`}>
         <Markdown text={text} streaming={streaming} />
       </Scrollable>

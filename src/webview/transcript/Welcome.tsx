@@ -11,7 +11,9 @@ export function Welcome() {
       {model.value.needsKey ? (
         <>
           <h2>{t("Welcome to Reins")}</h2>
-          <p class="muted">{t("A coding agent for DeepSeek. Watch it think, review its edits, approve its commands.")}</p>
+          <p class="muted">
+            {t("A coding agent for DeepSeek. Watch it think, review its edits, approve its commands.")}
+          </p>
           <div class="choices">
             <RemedyButton remedy="setApiKey" kind="primary" />
             <RemedyButton remedy="tryDemo" />
@@ -21,7 +23,9 @@ export function Welcome() {
       ) : (
         <>
           <h2>{t("What shall we work on?")}</h2>
-          <p class="muted">{t("Describe a bug or a change, or ask about the code. Type @ to add context and / for commands.")}</p>
+          <p class="muted">
+            {t("Describe a bug or a change, or ask about the code. Type @ to add context and / for commands.")}
+          </p>
         </>
       )}
     </div>

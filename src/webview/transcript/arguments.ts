@@ -21,6 +21,12 @@ export function guessTitle(fields: Record<string, string>): string {
 
 /** An edit or a write as the lines of a patch. */
 export function proposedPatch(fields: Record<string, string>): string {
-  const marked = (sign: string, text?: string) => (text ? text.replace(/\n$/, "").split("\n").map((line) => sign + line) : []);
+  const marked = (sign: string, text?: string) =>
+    text
+      ? text
+          .replace(/\n$/, "")
+          .split("\n")
+          .map((line) => sign + line)
+      : [];
   return [...marked("-", fields.old_string), ...marked("+", fields.new_string ?? fields.content)].join("\n");
 }

@@ -53,7 +53,9 @@ function positionIn(scroller: HTMLElement): Position | undefined {
   const id = shown.peek()?.id;
   if (!id || following.peek()) return undefined;
   const { top } = scroller.getBoundingClientRect();
-  const row = [...scroller.querySelectorAll<HTMLElement>(".page > .entry")].find((each) => each.getBoundingClientRect().bottom > top);
+  const row = [...scroller.querySelectorAll<HTMLElement>(".page > .entry")].find(
+    (each) => each.getBoundingClientRect().bottom > top,
+  );
   return row && { id, index: Number(row.dataset.index), offset: row.getBoundingClientRect().top - top };
 }
 

@@ -15,7 +15,11 @@ export function CodeBlock({ code, language }: { code: string; language: string }
       <div class="code-bar row">
         <span class="grow truncate muted small">{language}</span>
         <CopyButton text={code} label={t("Copy")} />
-        <IconButton icon="insert" label={t("Insert at Cursor")} onClick={() => send({ type: "transcript/insert", text: code })} />
+        <IconButton
+          icon="insert"
+          label={t("Insert at Cursor")}
+          onClick={() => send({ type: "transcript/insert", text: code })}
+        />
       </div>
       <Scrollable>
         <pre>

@@ -12,7 +12,12 @@ export function Inline({ text }: { text: string }) {
 
 export function FileLink({ place, children }: { place: Place; children: ComponentChildren }) {
   return (
-    <button type="button" class="file-link" title={place.path} onClick={() => send({ type: "transcript/openFile", ...place })}>
+    <button
+      type="button"
+      class="file-link"
+      title={place.path}
+      onClick={() => send({ type: "transcript/openFile", ...place })}
+    >
       {children}
     </button>
   );

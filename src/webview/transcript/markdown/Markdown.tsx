@@ -48,7 +48,11 @@ function Block({ token }: { token: MarkedToken }) {
     case "blockquote":
       return <blockquote>{blocks(token.tokens)}</blockquote>;
     case "list":
-      return token.ordered ? <ol start={Number(token.start)}>{blocks(token.items)}</ol> : <ul>{blocks(token.items)}</ul>;
+      return token.ordered ? (
+        <ol start={Number(token.start)}>{blocks(token.items)}</ol>
+      ) : (
+        <ul>{blocks(token.items)}</ul>
+      );
     case "list_item":
       return token.task ? <Task item={token} /> : <li>{blocks(token.tokens)}</li>;
     case "table":

@@ -99,7 +99,13 @@ function mend(text: string): string {
   const lines = text.split("\n");
   const last = lines.pop() ?? "";
   const isRow = (line = "") => line.trimStart().startsWith("|");
-  const ruler = (header: string) => `|${"-|".repeat(header.trim().replace(/\|$/, "").split(/(?<!\\)\|/).length - 1)}`;
+  const ruler = (header: string) =>
+    `|${"-|".repeat(
+      header
+        .trim()
+        .replace(/\|$/, "")
+        .split(/(?<!\\)\|/).length - 1,
+    )}`;
   const previous = lines.at(-1) ?? "";
   if (isRow(previous) && !isRow(lines.at(-2)) && /^[\s|:-]*$/.test(last)) return [...lines, ruler(previous)].join("\n");
   // A lone dash would turn the line above into a heading until its item arrives.

@@ -1,0 +1,54 @@
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import type { Agent } from "../../core/agent/agent";
+import type { TurnEnd } from "../../core/session/events";
+import { State } from "../../core/session/state";
+import type { App } from "../app";
+import { plain, showError } from "../messages";
+
+/**
+ * Counts on the badge each conversation that is out of sight and waits for an answer or has finished, and
+ * says when one finishes. The notification that asks for an answer belongs to the review.
+ */
+export function registerAttention({ panel, conversations }: App): void {
+  const finished = new WeakSet<Agent>();
+  const isInSight = (agent: Agent) => panel.visible && agent === conversations.active;
+  let shown = "";
+
+  const update = () => {
+    if (panel.visible) finished.delete(conversations.active);
+    const unseen = [...conversations.all].filter((agent) => !isInSight(agent));
+    const asking = unseen.filter((agent) => agent.status.kind === "asking").length;
+    const value = asking + unseen.filter((agent) => !agent.running && finished.has(agent)).length;
+    const tooltip = asking ? t("Reins needs your answer") : t("Reins has finished");
+    if (shown !== `${value} ${tooltip}`) panel.setBadge(value ? { value, tooltip } : undefined);
+    shown = `${value} ${tooltip}`;
+  };
+
+  const notify = async (agent: Agent, end: TurnEnd) => {
+    const { title } = agent.session.fold(State);
+    const show = t("Show");
+    const chosen = await ("message" in end
+      ? vscode.window.showWarningMessage(plain(t("Reins stopped on “{0}”: {1}", title, end.message)), show)
+      : vscode.window.showInformationMessage(plain(t("Reins has finished “{0}”.", title)), show));
+    if (!chosen) return;
+    await conversations.open(agent.session.id);
+    await panel.reveal();
+  };
+
+  const watch = (agent: Agent) => {
+    agent.onActivity(({ type }) => type === "state" && update());
+    agent.session.onEvent((event) => {
+      if (event.type !== "end" || event.reason === "stopped" || event.reason === "interrupted") return;
+      // An idle agent is only catching up with what another window wrote.
+      if (isInSight(agent) || !agent.running) return;
+      finished.add(agent);
+      notify(agent, event).catch(showError);
+    });
+  };
+
+  for (const agent of conversations.all) watch(agent);
+  conversations.onDidAdd(watch);
+  conversations.onDidSwitch(update);
+  panel.onDidChangeVisibility(update);
+}
