@@ -44,11 +44,6 @@ export function Call({ call, name = "call", nested }: { call: CallRow; name?: st
     );
   }
 
-  const isPending = isBusy || call.state === "waiting" || call.state === "asking";
-  const isOpen = isEdit
-    ? isPending || (call.state === "ok" && diffs.length > 0)
-    : (isPending && (hasOutput || Boolean(nested))) ||
-      (isCommand && hasOutput && (call.state === "ok" || call.state === "error"));
   const openFile = () =>
     send({ type: "transcript/openFile", path: diffs[0]?.path ?? title, line: firstLine(diffs[0]?.patch) });
   return (
@@ -58,7 +53,7 @@ export function Call({ call, name = "call", nested }: { call: CallRow; name?: st
         icon={mark}
         label={line(subject)}
         title={title}
-        open={isOpen}
+        open={opensByItself(call)}
         aside={
           isEdit && call.state === "ok" && <IconButton icon="go-to-file" label={t("Open File")} onClick={openFile} />
         }
@@ -79,6 +74,15 @@ export function Call({ call, name = "call", nested }: { call: CallRow; name?: st
       ) : null}
     </>
   );
+}
+
+/** Changes and what commands print are what people watch for. The rest is open only while it moves. */
+function opensByItself({ name, state, text, diffs, child }: CallRow): boolean {
+  const { isEdit = false, isCommand = false } = appearance(name);
+  if (state === "ok") return isCommand ? text !== "" : Boolean(diffs?.length);
+  if (state === "error") return isCommand;
+  if (state === "running") return isEdit || text !== "" || child !== undefined;
+  return isEdit && (state === "writing" || state === "waiting" || state === "asking");
 }
 
 function appearance(name: string): { verb: string; icon: string; isCommand?: boolean; isEdit?: boolean } {
