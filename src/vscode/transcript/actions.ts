@@ -20,7 +20,6 @@ export function registerActions({ panel, conversations, host }: App): void {
 }
 
 async function apply(remedy: Remedy, agent: Agent): Promise<unknown> {
-  const [provider] = agent.choices.model.split("/");
   switch (remedy) {
     case "retry":
     case "continue":
@@ -30,7 +29,7 @@ async function apply(remedy: Remedy, agent: Agent): Promise<unknown> {
     case "openFolder":
       return run("vscode.openFolder");
     case "setApiKey": {
-      const isStored = await run("reins.setApiKey", provider);
+      const isStored = await run("reins.setApiKey");
       const last = agent.session.liveEvents.findLast((event) => event.type === "end");
       return isStored === true && last?.reason === "failed" && apply("retry", agent);
     }

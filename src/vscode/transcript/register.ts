@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
 import type { Agent } from "../../core/agent/agent";
-import { ModelError } from "../../core/model/model";
 import { Session } from "../../core/session/session";
 import { LiveTranscript } from "../../core/session/transcript-live";
 import { type App, command } from "../app";
@@ -74,12 +73,16 @@ function showModel({ panel, conversations, host, context }: App): void {
   let latest = 0;
   const post = async () => {
     const turn = ++latest;
-    const state = await host.models.get(conversations.active.choices.model).then(
-      (model) => ({ scripted: model.isScripted, needsKey: false }),
-      // Any other fault is explained by the first turn.
-      (error) => ({ scripted: false, needsKey: error instanceof ModelError && error.kind === "no-key" }),
-    );
-    if (turn === latest) panel.post({ type: "transcript/model", ...state });
+    const { model } = conversations.active.choices;
+    // A model that cannot be found is explained by the first turn.
+    const [scripted, needsKey] = await Promise.all([
+      host.models.get(model).then(
+        ({ isScripted }) => isScripted,
+        () => false,
+      ),
+      host.models.needsKey(model).catch(() => false),
+    ]);
+    if (turn === latest) panel.post({ type: "transcript/model", scripted, needsKey });
   };
   conversations.follow({ switched: post, event: ({ type }) => type === "choices" && post() });
   context.subscriptions.push(

@@ -59,25 +59,29 @@ export class GrowingText {
     return [...this.settled, ...open.map((block, index) => (index === 0 ? this.continued(block) : block))];
   }
 
-  /** The last block may yet join the one before it, as `2` does a list by becoming `2.`, so two stay open. */
+  /** The last block or item may yet join the one before it, as `2` does by becoming `2.`, so two stay open. */
   private settle(open: MarkedToken[], text: string): boolean {
     const before = this.settledText.length;
-    const firstOpen = open.flatMap((block, index) => (block.type === "space" ? [] : [index])).at(-2) ?? 0;
-    const consume = (parts: { raw: string }[]) => {
-      const raw = parts.map((part) => part.raw).join("");
-      const isExact = raw !== "" && text.startsWith(raw, this.settledText.length);
-      if (isExact) this.settledText = text.slice(0, this.settledText.length + raw.length);
-      return isExact;
-    };
-    const done = open.slice(0, firstOpen);
-    const last = open[firstOpen];
-    if (consume(done)) {
-      this.settled.push(...done.map((block, index) => (index === 0 ? this.continued(block) : block)));
-      this.items = undefined;
-    } else if (firstOpen === 0 && last?.type === "list" && consume(last.items.slice(0, -2))) {
-      this.items = this.continued({ ...last, items: last.items.slice(0, -2) }) as Tokens.List;
-    }
+    const filled = open.filter((block) => block.type !== "space");
+    const list = filled
+      .slice(-2)
+      .findLast((block): block is Tokens.List => block.type === "list" && block.items.length > 2);
+    const firstOpen = list ?? filled.at(-2);
+    const done = open.slice(0, firstOpen ? open.indexOf(firstOpen) : 0);
+    if (!this.consume(done, text)) return false;
+    this.settled.push(...done.map((block, index) => (index === 0 ? this.continued(block) : block)));
+    if (done.length > 0) this.items = undefined;
+    const items = list?.items.slice(0, -2) ?? [];
+    if (list && this.consume(items, text)) this.items = this.continued({ ...list, items }) as Tokens.List;
     return this.settledText.length > before;
+  }
+
+  /** False where marked has tidied the source, which leaves the end of these parts unknown. */
+  private consume(parts: { raw: string }[], text: string): boolean {
+    const raw = parts.map((part) => part.raw).join("");
+    if (!text.startsWith(raw, this.settledText.length)) return false;
+    this.settledText = text.slice(0, this.settledText.length + raw.length);
+    return true;
   }
 
   private continued(block: MarkedToken): MarkedToken {
