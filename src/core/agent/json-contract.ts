@@ -1,12 +1,49 @@
+import { t } from "@vscode/l10n";
+import type { ErrorObject, ValidateFunction } from "ajv";
+import { messageOf } from "../errors";
+import { unfenced } from "../model/arguments";
+
+type Schema = Record<string, unknown>;
+
+const MAX_ERRORS = 20;
+
 /** What the system text says about the answer's shape. */
-export function schemaPrompt(schema: Record<string, unknown>): string {
-  return `End with one JSON value that satisfies this JSON Schema:\n${JSON.stringify(schema)}`;
+export function schemaPrompt(schema: Schema): string {
+  return `Your final answer must be one JSON value, with no other text, that satisfies this JSON Schema:\n${JSON.stringify(schema)}`;
 }
 
 /** Checks a final answer. `json` is the value as it is printed; `errors` are for the model's one repair round. */
-export async function checkAnswer(
-  _schema: Record<string, unknown>,
-  answer: string,
-): Promise<{ json: string } | { errors: string }> {
-  return { json: answer };
+export async function checkAnswer(schema: Schema, answer: string): Promise<{ json: string } | { errors: string }> {
+  const validate = await compileSchema(schema);
+  const text = unfenced(answer);
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    return { errors: `The answer is not JSON: ${messageOf(error)}` };
+  }
+  // Removing the spacing, unlike printing the parsed value, keeps every digit of a large number.
+  if (validate(value)) return { json: text.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g, "$1") };
+  const errors = [...new Set(validate.errors?.map(describe))];
+  const more = errors.length > MAX_ERRORS ? [`and ${errors.length - MAX_ERRORS} more`] : [];
+  return { errors: [...errors.slice(0, MAX_ERRORS), ...more].join("\n") };
+}
+
+/** Throws when the schema itself is faulty, which is worth knowing before any money is spent. */
+export async function compileSchema({ $schema, ...schema }: Schema): Promise<ValidateFunction> {
+  const options = { allErrors: true, strict: false, validateFormats: false };
+  const draft7 = async () => new (await import("ajv")).Ajv(options).compile(schema);
+  const draft2020 = async () => new (await import("ajv/dist/2020.js")).Ajv2020(options).compile(schema);
+  try {
+    // The 2020 draft refuses the older form of tuples, which schemas without `$schema` often use.
+    return await (/draft-0\d/.test(String($schema)) ? draft7() : draft2020().catch(draft7));
+  } catch (error) {
+    throw new Error(t("The JSON Schema is not valid: {0}", messageOf(error)));
+  }
+}
+
+function describe({ instancePath, message, params }: ErrorObject): string {
+  const detail: unknown =
+    params.additionalProperty ?? params.unevaluatedProperty ?? params.allowedValues ?? params.allowedValue;
+  return `${instancePath || "The value"} ${message}${detail === undefined ? "" : `: ${JSON.stringify(detail)}`}`;
 }

@@ -22,7 +22,7 @@ export class MarkupFilter {
   constructor(
     private readonly onText: (text: string) => void,
     /** Says whether it took the tag as a boundary of reasoning. */
-    private readonly onThinkTag: (tag: string) => boolean = () => false,
+    private readonly onThinkTag: (tag: string, quoted: boolean) => boolean = () => false,
   ) {}
 
   push(piece: string): void {
@@ -40,7 +40,8 @@ export class MarkupFilter {
         this.leak = rest.slice(tag.index);
         return;
       }
-      if (!THINK.test(tag[0]) || quoted || !this.onThinkTag(tag[0])) this.#pass(tag[0]);
+      if (THINK.test(tag[0]) && this.onThinkTag(tag[0], quoted)) this.#fenced = this.#inCode = false;
+      else this.#pass(tag[0]);
       rest = rest.slice(tag.index + tag[0].length);
     }
     this.#pending = UNFINISHED.exec(rest)?.[0] ?? "";

@@ -26,7 +26,7 @@ export class ReplyBuilder {
   readonly #reasoningFilter = new MarkupFilter((text) => this.#append("reasoning", text));
   readonly #textFilter = new MarkupFilter(
     (text) => this.#append(this.#insideThink ? "reasoning" : "text", text),
-    (tag) => this.#takeThinkTag(tag),
+    (tag, quoted) => this.#takeThinkTag(tag, quoted),
   );
 
   constructor(
@@ -96,12 +96,12 @@ export class ReplyBuilder {
   }
 
   /** A server without a reasoning parser leaves `<think>` in the text, or only its closing tag. */
-  #takeThinkTag(tag: string): boolean {
+  #takeThinkTag(tag: string, quoted: boolean): boolean {
     if (this.#insideThink) {
       this.#insideThink = tag !== "</think>";
       return !this.#insideThink;
     }
-    if (this.#reasoning) return false;
+    if (this.#reasoning || quoted) return false;
     if (tag === "<think>" ? this.#text.trim() : this.#text.includes("<think>")) return false;
     this.#insideThink = tag === "<think>";
     this.#reasoning = this.#insideThink ? "" : this.#text;
@@ -110,9 +110,10 @@ export class ReplyBuilder {
   }
 
   /** Servers leave out the index, repeat it for distinct calls, or blank the id of later pieces. */
-  #callFor({ index, id, name }: CallPiece): ToolCall {
+  #callFor({ index, id, name, arguments: text }: CallPiece): ToolCall {
     const open = index === undefined ? this.#calls.at(-1) : this.#callAt.get(index);
-    const another = open && ((id && open.id && id !== open.id) || (name && open.name && isJsonObject(open.arguments)));
+    const another =
+      open && ((id && open.id && id !== open.id) || (name && text && open.name && isJsonObject(open.arguments)));
     const continued = another ? undefined : (open ?? (id || name ? undefined : this.#calls.at(-1)));
     const call = continued ?? { id: "", name: "", arguments: "" };
     if (!continued) this.#calls.push(call);

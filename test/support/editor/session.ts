@@ -29,7 +29,7 @@ export interface SessionOptions {
 
 const defaultSettings = {
   // No test may end up at DeepSeek's real address by forgetting to choose a model.
-  "reins.model": "demo/scripted",
+  "reins.model": "demo/demo",
   "workbench.startupEditor": "none",
   "workbench.colorTheme": "Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
