@@ -1,6 +1,127 @@
+import type { StdioOptions } from "node:child_process";
+import { dirname, isAbsolute } from "node:path";
+import { createContext, Script } from "node:vm";
+import which from "which";
+import { Jobs } from "../core/commands/jobs";
+import {
+  childEnvironment,
+  type Environment,
+  type Invocation,
+  mergePaths,
+  shellCandidates,
+  shellInvocation,
+  shellKindOf,
+  unattendedEnvironment,
+} from "../core/commands/platform";
+import type { CaptureOptions, Command, CommandRequest, Program, Shell } from "../core/commands/shell";
+import { Emitter } from "../core/emitter";
 import type { Host } from "../core/host";
+import type { ShellKind } from "../core/permissions/effects";
+import { workingFolder } from "../core/workspace";
 import type { NodeOptions } from "./host";
+import { capture } from "./processes/capture";
+import { startCommand } from "./processes/command";
+import { LoginPath } from "./processes/login-path";
+import { createOutputFile } from "./processes/output-file";
+import { type ProcessTree, ProcessTrees } from "./processes/tree";
 
-export function createShell(_host: Host, _options: NodeOptions): Host["shell"] {
-  return { kind: "bash", dispose: async () => {} };
+export function createShell(host: Host, _options: NodeOptions): Shell {
+  return new NodeShell(host, shellKindOf(process.platform));
+}
+
+/** Starts a long-lived helper with three pipes, such as an MCP server. `end()` ends its whole tree. */
+export function spawnServer(host: Host, program: Program, options: Pick<CaptureOptions, "cwd" | "env">): Promise<ProcessTree> {
+  return (host.shell as NodeShell).spawn(program, options, "pipe");
+}
+
+export class NodeShell implements Shell {
+  readonly jobs: Jobs;
+  private readonly trees = new ProcessTrees();
+  private readonly loginPath: LoginPath;
+  private readonly started = new Emitter<Command>();
+  readonly onDidStart = this.started.on;
+  private readonly running = new Set<Command>();
+  private shellPath: string | undefined;
+
+  constructor(
+    private readonly host: Host,
+    readonly kind: ShellKind,
+  ) {
+    this.jobs = new Jobs(host);
+    this.loginPath = new LoginPath(host.workspace, this.trees);
+  }
+
+  warmUp(): void {
+    void this.path();
+  }
+
+  async start(request: CommandRequest): Promise<Command> {
+    if (request.sandboxed) throw new Error("This machine has no sandbox.");
+    const invocation = await this.invocation(request.program, request.env);
+    const command = await startCommand(this.trees, invocation, request);
+    this.running.add(command);
+    void command.finished.then(() => this.running.delete(command));
+    this.started.emit(command);
+    return command;
+  }
+
+  async capture(program: Program, options: CaptureOptions = {}) {
+    return capture(await this.spawn(program, options, "pipe"), options);
+  }
+
+  async spawn(program: Program, { cwd, env, signal }: CaptureOptions, stdio: StdioOptions): Promise<ProcessTree> {
+    const invocation = await this.invocation(program, env);
+    signal?.throwIfAborted();
+    return this.trees.spawn(invocation, cwd ?? workingFolder(this.host.workspace), stdio);
+  }
+
+  async canSandbox(): Promise<boolean> {
+    return false;
+  }
+
+  createOutputFile() {
+    return createOutputFile(this.host);
+  }
+
+  matcher(pattern: RegExp) {
+    const context = createContext({ pattern });
+    const script = new Script("pattern.test(text)");
+    return (text: string): boolean => {
+      try {
+        return script.runInContext(Object.assign(context, { text }), { timeout: 250 });
+      } catch {
+        throw new Error("The pattern takes too long to match. Use a simpler one.");
+      }
+    };
+  }
+
+  async dispose(): Promise<void> {
+    await Promise.all([...this.running].map((command) => command.stop("user")));
+    await this.trees.dispose();
+  }
+
+  private async path(): Promise<Environment> {
+    if (process.platform === "win32") return {};
+    return { PATH: mergePaths(process.env.PATH ?? "/usr/bin:/bin", await this.loginPath.get()) };
+  }
+
+  private async invocation(program: Program, extra: Environment | undefined): Promise<Invocation> {
+    const { platform } = process;
+    const path = await this.path();
+    const { argv, env }: Invocation =
+      typeof program === "string" ? shellInvocation(this.kind, this.findShell(path.PATH), program) : { argv: program };
+    return { argv, env: childEnvironment(platform, process.env, path, unattendedEnvironment(platform), extra, env) };
+  }
+
+  private findShell(path: string | undefined): string {
+    for (const name of shellCandidates(this.kind, process.env)) this.shellPath ??= findProgram(name, path);
+    if (!this.shellPath) throw new Error(`${this.kind} is not installed, so commands cannot run.`);
+    return this.shellPath;
+  }
+}
+
+/** On Windows, `which` tries the working folder first, and a repository must not get to supply the shell. */
+function findProgram(name: string, path: string | undefined): string | undefined {
+  const found = which.sync(name, { path, all: true, nothrow: true });
+  return found?.find((each) => isAbsolute(each) && dirname(each) !== process.cwd());
 }

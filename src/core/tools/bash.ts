@@ -1,4 +1,26 @@
+import * as z from "zod";
+import { prepareCommand } from "../commands/run";
 import type { ShellKind } from "../permissions/effects";
-import type { Tool } from "./tool";
+import { resolvePath } from "../workspace";
+import { defineTool } from "./tool";
 
-export const shellTool = (kind: ShellKind) => ({ name: kind === "bash" ? "bash" : "pwsh" }) as Tool;
+export const shellTool = (kind: ShellKind) =>
+  defineTool({
+    name: kind === "bash" ? "bash" : "pwsh",
+    description:
+      kind === "bash"
+        ? "Run a command in a new shell, without stdin. Long logs are folded to their failures."
+        : "Run a command in a new PowerShell (may be 5.1: no &&), without stdin. Long logs are folded to their failures.",
+    input: z.object({
+      command: z.string().min(1),
+      description: z.string().optional(),
+      timeoutMs: z.number().nonnegative().optional(),
+      workdir: z.string().optional(),
+      run_in_background: z.boolean().optional(),
+      unsandboxed: z.boolean().optional(),
+    }),
+    prepare: ({ command, timeoutMs, workdir, run_in_background: background, unsandboxed }, context) => {
+      const cwd = resolvePath(context.host.workspace, workdir ?? ".");
+      return prepareCommand({ program: command, title: command, cwd, timeoutMs, background, unsandboxed }, context);
+    },
+  });

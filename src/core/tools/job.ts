@@ -1,3 +1,40 @@
-import type { Tool } from "./tool";
+import * as z from "zod";
+import type { Job } from "../commands/jobs";
+import { DEADLINE_MARGIN_MS, describeExit, MAX_TIMEOUT_MS, reportJob } from "../commands/run";
+import { defineTool } from "./tool";
 
-export const jobTool = { name: "job" } as Tool;
+const DEFAULT_WAIT_MS = 60_000;
+
+export const jobTool = defineTool({
+  name: "job",
+  description: "Get a background job's new output. wait blocks until pattern (regex) appears or it exits.",
+  input: z.object({
+    id: z.number(),
+    action: z.enum(["read", "wait", "stop"]).optional(),
+    pattern: z.string().optional(),
+    timeoutMs: z.number().optional(),
+  }),
+  async prepare({ id, pattern, action = pattern ? "wait" : "read", timeoutMs = DEFAULT_WAIT_MS }, { agent, host }) {
+    const awaited = pattern ? new RegExp(pattern, "im") : undefined;
+    const waitMs = Math.min(timeoutMs, MAX_TIMEOUT_MS);
+    return {
+      title: `${action} ${id}${pattern ? ` ${pattern}` : ""}`,
+      effects: [],
+      deadlineMs: waitMs + DEADLINE_MARGIN_MS,
+      async run({ signal }) {
+        // Looked up only now, since an earlier call of the same reply may start it.
+        const job = findJob(host.shell.jobs.of(agent.root.session.id), id);
+        if (action === "stop") await job.command.stop("agent");
+        const matched = action === "wait" && (await job.wait(awaited, waitMs, signal));
+        return reportJob(job, action === "wait" && awaited && !matched ? "; the pattern has not appeared" : "");
+      },
+    };
+  },
+});
+
+function findJob(jobs: Job[], id: number): Job {
+  const job = jobs.find((each) => each.id === id);
+  if (job) return job;
+  const known = jobs.map(({ id, command, exit }) => `\n${id}: ${command.request.title} (${exit ? describeExit(exit) : "running"})`);
+  throw new Error(`No job ${id}. Jobs end when the window closes.${known.join("")}`);
+}

@@ -1,0 +1,92 @@
+import { Emitter } from "../emitter";
+import type { Host } from "../host";
+import { Output } from "./output";
+import type { Command, Exit } from "./shell";
+import { lastLines } from "./text";
+
+/** The commands that run in the background, for all conversations of one window. */
+export class Jobs {
+  private readonly all: Job[] = [];
+  private readonly changed = new Emitter();
+  readonly onDidChange = this.changed.on;
+
+  constructor(private readonly host: Host) {}
+
+  get running(): Job[] {
+    return this.all.filter((job) => !job.exit);
+  }
+
+  of(conversation: string): Job[] {
+    return this.all.filter((job) => job.conversation === conversation);
+  }
+
+  add(command: Command, conversation: string): Job {
+    const job = new Job(this.host, this.of(conversation).length + 1, conversation, command);
+    this.all.push(job);
+    this.changed.emit();
+    void command.finished.then(() => this.changed.emit());
+    return job;
+  }
+}
+
+const MAX_SEARCHED = 64_000;
+
+export class Job {
+  exit: Exit | undefined;
+  private unread: Output;
+  /** The end of the unread output, where a pattern may have appeared before anyone waits for it. */
+  private recent = "";
+  private readonly progressed = new Emitter<string>();
+
+  constructor(
+    private readonly host: Host,
+    /** Counts from 1 in each conversation. */
+    readonly id: number,
+    readonly conversation: string,
+    readonly command: Command,
+  ) {
+    this.unread = new Output(host, "log");
+    command.onOutput((text) => {
+      this.unread.add(text);
+      // With the start of the line, since a match may span two chunks.
+      const fresh = this.recent.slice(this.recent.lastIndexOf("\n") + 1) + text;
+      this.recent = lastLines(this.recent + text, MAX_SEARCHED);
+      this.progressed.emit(fresh);
+    });
+    void command.finished.then((exit) => {
+      this.exit = exit;
+      this.progressed.emit("");
+    });
+  }
+
+  /** The output since the last call. */
+  read(): Promise<string> {
+    const output = this.unread;
+    this.unread = new Output(this.host, "log");
+    this.recent = "";
+    return output.describe();
+  }
+
+  /** Waits until unread output matches, the job ends, time is up or the signal aborts. True for a match. */
+  async wait(pattern: RegExp | undefined, timeoutMs: number, signal: AbortSignal): Promise<boolean> {
+    const matches = pattern ? this.host.shell.matcher(pattern) : () => false;
+    if (matches(this.recent)) return true;
+    if (this.exit || signal.aborted) return false;
+    const undo: (() => void)[] = [];
+    return new Promise<boolean>((resolve, reject) => {
+      const giveUp = () => resolve(false);
+      const timer = setTimeout(giveUp, timeoutMs);
+      signal.addEventListener("abort", giveUp);
+      const unsubscribe = this.progressed.on((text) => {
+        try {
+          if (this.exit || matches(text)) resolve(!this.exit);
+        } catch (error) {
+          reject(error);
+        }
+      });
+      undo.push(unsubscribe, () => clearTimeout(timer), () => signal.removeEventListener("abort", giveUp));
+    }).finally(() => {
+      for (const step of undo) step();
+    });
+  }
+}

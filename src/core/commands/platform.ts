@@ -1,0 +1,102 @@
+import type { ShellKind } from "../permissions/effects";
+
+export type Environment = Record<string, string | undefined>;
+
+export interface Invocation {
+  argv: readonly [string, ...string[]];
+  env?: Environment;
+}
+
+export function shellKindOf(platform: string): ShellKind {
+  return platform === "win32" ? "powershell" : "bash";
+}
+
+/** Where to look for the shell, best first. Names are looked up on PATH. */
+export function shellCandidates(kind: ShellKind, env: Environment): string[] {
+  if (kind === "bash") return ["bash", "/bin/bash"];
+  return ["pwsh", `${env.ProgramFiles ?? "C:\\Program Files"}\\PowerShell\\7\\pwsh.exe`, windowsPowerShell(env)];
+}
+
+/** PowerShell 5.1, which every Windows has. */
+export function windowsPowerShell(env: Environment): string {
+  return systemProgram(env, "WindowsPowerShell\\v1.0\\powershell.exe");
+}
+
+/** By its full path, because Windows looks in the working folder first, and that may be a repository. */
+export function systemProgram(env: Environment, name: string): string {
+  return `${env.SystemRoot ?? "C:\\Windows"}\\System32\\${name}`;
+}
+
+export const POWERSHELL_FLAGS = ["-NoLogo", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass"];
+
+export function shellInvocation(kind: ShellKind, shell: string, line: string): Invocation {
+  // Given a socket for input, which is what Node's pipes are, bash would read ~/.bashrc.
+  if (kind === "bash") return { argv: [shell, "--norc", "-c", "--", line] };
+  // The line travels in the environment: Windows quoting would mangle it, and -EncodedCommand makes errors XML.
+  return { argv: [shell, ...POWERSHELL_FLAGS, "-Command", POWERSHELL_RUNNER], env: { REINS_COMMAND: line } };
+}
+
+/** Only what PowerShell 5.1 understands, and no double quotes. */
+const POWERSHELL_RUNNER = [
+  "$ProgressPreference = 'SilentlyContinue'",
+  "try { $OutputEncoding = [Console]::OutputEncoding = [Console]::InputEncoding = New-Object Text.UTF8Encoding $false } catch {}",
+  "if ($PSVersionTable.PSVersion.Major -lt 6) { $PSDefaultParameterValues['*:Encoding'] = 'utf8' }",
+  "$reinsLine = $env:REINS_COMMAND",
+  "$env:REINS_COMMAND = $null",
+  // A line that leaves early by `return` has not failed.
+  "$reinsOk = $true",
+  "try { $reinsBlock = [scriptblock]::Create($reinsLine + [char]10 + [char]10 + '$reinsOk = $?') }" +
+    " catch { [Console]::Error.WriteLine($_.Exception.InnerException.Message); exit 1 }",
+  // Without Out-Default, a table still waiting to be laid out would be lost at `exit`.
+  ". $reinsBlock | Out-Default",
+  "if ($reinsOk) { exit 0 } elseif ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 }",
+].join("; ");
+
+/** Our keys, and what would make a child act as part of the editor. */
+const PRIVATE = /^(DEEPSEEK_API_KEY|REINS_API_KEY|ELECTRON_RUN_AS_NODE|VSCODE_.*)$/i;
+
+/** What any child may see. Later `changes` win, and on Windows they replace a name in any case. */
+export function childEnvironment(platform: string, inherited: Environment, ...changes: (Environment | undefined)[]) {
+  const visible = Object.entries(inherited).filter(([name]) => !PRIVATE.test(name));
+  const entries = [...visible, ...changes.flatMap((change) => Object.entries(change ?? {}))];
+  const unique = new Map(entries.map((entry) => [platform === "win32" ? entry[0].toUpperCase() : entry[0], entry]));
+  return Object.fromEntries([...unique.values()].filter((entry): entry is [string, string] => entry[1] !== undefined));
+}
+
+/** Nobody is at the keyboard, so nothing may wait for a pager, an editor or a password. */
+export function unattendedEnvironment(platform: string): Environment {
+  const windows = platform === "win32";
+  return {
+    TERM: "dumb",
+    PAGER: windows ? undefined : "cat",
+    MANPAGER: "cat",
+    GIT_PAGER: "cat",
+    GH_PAGER: "cat",
+    AWS_PAGER: "",
+    // Git reads ":" as "leave the text as it is", on every system.
+    GIT_EDITOR: ":",
+    GIT_SEQUENCE_EDITOR: ":",
+    EDITOR: windows ? "cmd /c exit 1" : "false",
+    VISUAL: undefined,
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_ASKPASS: "",
+    GCM_INTERACTIVE: "never",
+    SSH_ASKPASS: undefined,
+    SSH_ASKPASS_REQUIRE: "never",
+    DEBIAN_FRONTEND: "noninteractive",
+    // Into a pipe, Python holds its output back, and on Windows writes it in the ANSI code page.
+    PYTHONUNBUFFERED: "1",
+    ...(windows && { PYTHONIOENCODING: "utf-8" }),
+  };
+}
+
+/**
+ * Adds the login shell's folders to the inherited PATH. They come before the system's, so that nvm's node beats
+ * /usr/bin/node, but after those that precede them, so that an activated environment stays in force.
+ */
+export function mergePaths(inherited: string, login: string): string {
+  const folders = inherited.split(":").filter(Boolean);
+  const added = new Set(login.split(":").filter((folder) => folder.startsWith("/") && !folders.includes(folder)));
+  const system = folders.findIndex((folder) => /^(\/usr(\/local)?)?\/s?bin$/.test(folder));
+  return folders.toSpliced(system < 0 ? folders.length : system, 0, ...added).join(":");
+}

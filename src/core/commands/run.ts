@@ -1,0 +1,117 @@
+import { t } from "@vscode/l10n";
+import type { Host } from "../host";
+import type { Prepared, RunContext, ToolContext, ToolOutput } from "../tools/tool";
+import { displayPath } from "../workspace";
+import { purposeOf } from "./content";
+import type { Job } from "./jobs";
+import { followLive } from "./live";
+import { Output } from "./output";
+import type { Command, CommandRequest, Exit } from "./shell";
+
+const DEFAULT_TIMEOUT_MS = 120_000;
+export const MAX_TIMEOUT_MS = 3_600_000;
+/** Our own timeout comes before the dispatcher's, so that the result can say what happened. */
+export const DEADLINE_MARGIN_MS = 15_000;
+/** Long enough for a job that cannot start to say so in the same step. */
+const JOB_START_MS = 400;
+
+export interface CommandPlan extends Omit<CommandRequest, "sandboxed"> {
+  timeoutMs?: number;
+  background?: boolean;
+  unsandboxed?: boolean;
+}
+
+/** A tool call that runs a command. The gate judges `title`, so that must be the whole of it as a shell line. */
+export async function prepareCommand(plan: CommandPlan, { agent, host }: ToolContext): Promise<Prepared> {
+  const { program, title, cwd, env } = plan;
+  const sandboxed = host.settings().sandbox && !plan.unsandboxed;
+  if (sandboxed && !(await host.shell.canSandbox())) {
+    throw new Error("Sandbox mode is on, but this machine has no sandbox. Set unsandboxed to ask to run without one.");
+  }
+  host.shell.warmUp();
+  const timeoutMs = Math.min(plan.timeoutMs || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
+  return {
+    title,
+    // One value goes to both the gate and the process, so what passes as confined runs confined.
+    effects: [{ kind: "command", command: title, shell: host.shell.kind, cwd, sandboxed }],
+    deadlineMs: timeoutMs + DEADLINE_MARGIN_MS,
+    async run(context) {
+      if ((await host.files.stat(cwd))?.kind !== "folder") {
+        throw new Error(`No such folder: ${displayPath(host.workspace, cwd)}`);
+      }
+      const command = await host.shell.start({ program, title, cwd, env, sandboxed, signal: context.signal });
+      const asJob = () => host.shell.jobs.add(command, agent.root.session.id);
+      return plan.background ? startJob(asJob(), context.signal) : await awaitCommand(host, command, timeoutMs, context, asJob);
+    },
+  };
+}
+
+async function awaitCommand(
+  host: Host,
+  command: Command,
+  timeoutMs: number,
+  { signal, show }: RunContext,
+  asJob: () => Job,
+): Promise<ToolOutput> {
+  const output = new Output(host, purposeOf(command.request.title));
+  const stopCollecting = command.onOutput((text) => output.add(text));
+  const stopShowing = followLive(command, show);
+  const timer = setTimeout(() => command.stop("timeout"), timeoutMs);
+  const stop = () => command.stop("user");
+  signal.addEventListener("abort", stop);
+  const exit = await command.exited;
+  clearTimeout(timer);
+  signal.removeEventListener("abort", stop);
+  stopShowing();
+  stopCollecting();
+
+  const notes = exit.lingering ? [`[It left processes running, now job ${asJob().id}.]`] : [];
+  if (exit.stoppedBy === "timeout") {
+    notes.push(`[Timed out after ${timeoutMs / 1000} s; its process tree was ended. Raise timeoutMs or use run_in_background.]`);
+  } else if (exit.stoppedBy || exit.code !== 0) notes.push(`[${describeExit(exit)}]`);
+  const text = await output.describe();
+  return {
+    text: [text, ...notes, sandboxNote(command, exit, text)].filter(Boolean).join("\n") || "(no output)",
+    outcome: exit.code === 0 && !exit.stoppedBy ? "ok" : "error",
+    summary: summarizeExit(exit),
+  };
+}
+
+async function startJob(job: Job, signal: AbortSignal): Promise<ToolOutput> {
+  await job.wait(undefined, JOB_START_MS, signal);
+  if (signal.aborted) await job.command.stop("user");
+  return reportJob(job);
+}
+
+/** A job's new output, and how it stands. */
+export async function reportJob(job: Job, remark = ""): Promise<ToolOutput> {
+  const { exit } = job;
+  const text = await job.read();
+  const state = `[job ${job.id}: ${exit ? describeExit(exit) : "running"}${remark}]`;
+  return {
+    text: [text, state, exit && sandboxNote(job.command, exit, text)].filter(Boolean).join("\n"),
+    outcome: exit && !exit.stoppedBy && exit.code !== 0 ? "error" : "ok",
+    summary: exit ? summarizeExit(exit) : t("running in the background"),
+  };
+}
+
+export function describeExit({ code, stoppedBy }: Exit): string {
+  if (!stoppedBy) return `exit ${code}`;
+  return stoppedBy === "user" ? "stopped by the user" : "stopped";
+}
+
+/** For the user. */
+export function summarizeExit({ code, stoppedBy }: Exit): string {
+  if (!stoppedBy) return t("exit {0}", code);
+  return stoppedBy === "timeout" ? t("timed out") : t("stopped");
+}
+
+const REFUSAL =
+  /read-only file system|permission denied|not permitted|resource busy|unreachable|resolve host|name resolution|(?:couldn't|failed to) connect|connection refused|fetch failed|\bE(?:ROFS|ACCES|PERM|BUSY|AI_AGAIN|NOTFOUND|NETUNREACH|CONNREFUSED)\b/i;
+
+function sandboxNote({ request }: Command, exit: Exit, output: string): string {
+  if (!request.sandboxed || exit.stoppedBy) return "";
+  // The system's messages may be in any language, so a failure gets a word even without a known one.
+  if (!REFUSAL.test(output)) return exit.code === 0 ? "" : "[sandboxed]";
+  return "[Sandboxed: no network, no secrets, writes only to the workspace and temp folder. If it needs more, rerun with unsandboxed: true.]";
+}

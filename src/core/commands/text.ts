@@ -1,0 +1,73 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: terminal output is what this file is about
+
+/** Colours and cursor moves, titles and links, other escapes, and control characters that do not lay text out. */
+const CONTROLS = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?|[\0-\x07\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
+const UNFINISHED = /^\x1b(?:\[[0-?]*[ -/]*|\][^\x07\n]*|[ -/]*)$/;
+const TO_LINE_START = /\x1b\[[01]?G/g;
+const MAX_ESCAPE = 2048;
+
+export function stripControls(text: string): string {
+  return text.replace(TO_LINE_START, "\r").replace(CONTROLS, "");
+}
+
+/** Turns one stream's bytes into plain text, though a character or an escape may span two chunks. */
+export function plainTextDecoder(): (bytes: Uint8Array) => string {
+  const decoder = new TextDecoder();
+  let held = "";
+  return (bytes) => {
+    const text = held + decoder.decode(bytes, { stream: true });
+    // The escape that ends a title or a link is not the start of a new one.
+    const start = text.lastIndexOf("\x1b", text.length - 2);
+    const open = [start, text.length - 1].find(
+      (at) => at >= 0 && text.length - at < MAX_ESCAPE && isUnfinished(text.slice(at)),
+    );
+    held = open === undefined ? "" : text.slice(open);
+    return stripControls(text.slice(0, open));
+  };
+}
+
+const isUnfinished = (sequence: string) => UNFINISHED.test(sequence);
+
+/** What a terminal would be left showing: of a line that was redrawn, the last drawing. */
+export function applyRedraws(text: string): string {
+  if (!text.includes("\r") && !text.includes("\b")) return text;
+  return text.replaceAll("\r\n", "\n").split("\n").map(lastDrawing).join("\n");
+}
+
+function lastDrawing(line: string): string {
+  const drawing = line.includes("\r") ? (line.split("\r").findLast((part) => part.trim()) ?? "") : line;
+  if (!drawing.includes("\b")) return drawing;
+  const shown: string[] = [];
+  for (const character of drawing) {
+    if (character === "\b") shown.pop();
+    else shown.push(character);
+  }
+  return shown.join("");
+}
+
+export function countLines(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
+/** The whole lines among the last `limit` characters, or those characters if they are all of one line. */
+export function lastLines(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const start = text.indexOf("\n", text.length - limit - 1) + 1;
+  return start > 0 && start < text.length ? text.slice(start) : text.slice(-limit);
+}
+
+/** Characters that keys and tokens are made of. Half a token would slip past the mask, so no cut falls inside one. */
+const TOKEN = /[\w+/.~@#$%^&*!-]/;
+
+/** About `length` characters of a long line, from about `from`, with … for what is left out. */
+export function clip(line: string, length: number, from = 0): string {
+  if (line.length <= length) return line;
+  const insideToken = (at: number) => TOKEN.test(line.charAt(at - 1)) && TOKEN.test(line.charAt(at));
+  let start = from;
+  while (start > 0 && from - start < 200 && insideToken(start)) start--;
+  let end = Math.min(line.length, from + length);
+  while (from + length - end < 200 && end > start && insideToken(end)) end--;
+  return `${start > 0 ? "…" : ""}${line.slice(start, end).toWellFormed()}${end < line.length ? "…" : ""}`;
+}

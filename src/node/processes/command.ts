@@ -1,0 +1,97 @@
+import { closeSync } from "node:fs";
+import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Invocation } from "../../core/commands/platform";
+import type { Command, CommandRequest, Exit, Stopper } from "../../core/commands/shell";
+import { plainTextDecoder } from "../../core/commands/text";
+import { Emitter } from "../../core/emitter";
+import { openPipe } from "./pipes";
+import type { ProcessTree, ProcessTrees } from "./tree";
+
+const LINGER_POLL_MS = 1000;
+
+export async function startCommand(trees: ProcessTrees, invocation: Invocation, request: CommandRequest): Promise<Command> {
+  const pipe = await openPipe();
+  const out = pipe?.writeFd ?? "pipe";
+  try {
+    request.signal?.throwIfAborted();
+    const tree = trees.spawn(invocation, request.cwd, ["ignore", out, out]);
+    if (tree.child.pid === undefined) await tree.exited;
+    const streams = [pipe?.reader, tree.child.stdout, tree.child.stderr].filter((stream) => stream != null);
+    return new RunningCommand(request, tree, streams);
+  } catch (error) {
+    pipe?.reader.destroy();
+    throw error;
+  } finally {
+    if (pipe) closeSync(pipe.writeFd);
+  }
+}
+
+class RunningCommand implements Command {
+  private readonly output = new Emitter<string>();
+  readonly onOutput = this.output.on;
+  readonly exited: Promise<Exit>;
+  readonly finished: Promise<Exit>;
+  private stoppedBy: Stopper | undefined;
+  private readonly stopped = new AbortController();
+  private ending: Promise<void> | undefined;
+  private outputIsOpen = true;
+  private readonly outputClosed: Promise<void>;
+
+  constructor(
+    readonly request: CommandRequest,
+    private readonly tree: ProcessTree,
+    private readonly streams: Readable[],
+  ) {
+    this.outputClosed = Promise.all(streams.map((stream) => this.relay(stream))).then(() => {
+      this.outputIsOpen = false;
+    });
+    this.exited = this.awaitExit();
+    this.finished = this.exited.then((exit) => this.awaitLeftovers(exit));
+  }
+
+  async stop(by: Stopper): Promise<void> {
+    this.stoppedBy ??= by;
+    this.ending ??= this.tree.end();
+    this.stopped.abort();
+    await this.finished;
+  }
+
+  private relay(stream: Readable): Promise<unknown> {
+    const decode = plainTextDecoder();
+    stream.on("data", (bytes: Buffer) => {
+      this.output.emit(decode(bytes));
+      // Node reads up to 32 chunks at a go, which in a flood would starve everything else.
+      if (bytes.length < 32_768) return;
+      stream.pause();
+      setImmediate(() => stream.resume());
+    });
+    return new Promise((resolve) => stream.on("close", resolve).on("error", resolve));
+  }
+
+  private async awaitExit(): Promise<Exit> {
+    const stopping = new Promise((resolve) => this.stopped.signal.addEventListener("abort", resolve));
+    const drained = this.tree.drain(this.outputClosed).catch(() => false);
+    // A tree that will not die is given up on after a while.
+    await Promise.race([drained, stopping.then(() => this.ending).then(() => sleep(100, undefined, { ref: false }))]);
+    const lingering = !this.ending && (await this.hasLeftovers());
+    await this.ending;
+    return { code: this.tree.exitCode, stoppedBy: this.stoppedBy, lingering: lingering && !this.ending };
+  }
+
+  private async hasLeftovers(): Promise<boolean> {
+    return this.outputIsOpen || this.tree.groupIsAlive();
+  }
+
+  private async awaitLeftovers(exit: Exit): Promise<Exit> {
+    const { signal } = this.stopped;
+    while (exit.lingering && !signal.aborted && (await this.hasLeftovers())) {
+      const pause = sleep(LINGER_POLL_MS, undefined, { signal, ref: false }).catch(() => {});
+      await (this.outputIsOpen ? Promise.race([pause, this.outputClosed]) : pause);
+    }
+    await this.ending;
+    this.tree.release();
+    for (const stream of this.streams) stream.destroy();
+    return { code: exit.code, stoppedBy: this.stoppedBy, lingering: false };
+  }
+}

@@ -1,0 +1,58 @@
+import { execFile } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+
+interface Row {
+  pid: number;
+  parent: number;
+  group: number;
+  marked: boolean;
+}
+
+/** The living processes in `group` or with `marker` in their environment, and all their descendants. */
+export async function membersOf(group: number, marker: string): Promise<number[]> {
+  const rows = process.platform === "linux" ? rowsFromProc(marker) : await rowsFromPs();
+  const members = new Set(rows.filter((row) => row.group === group || row.marked).map((row) => row.pid));
+  for (const pid of members) for (const row of rows) if (row.parent === pid) members.add(row.pid);
+  return [...members];
+}
+
+/** Synchronous, because /proc is memory, and the thread pool would take ten times as long. */
+function rowsFromProc(marker: string): Row[] {
+  const ourStart = Number(statFields("self")[START_TIME]);
+  return readdirSync("/proc").flatMap((name) => {
+    const fields = /^\d/.test(name) ? statFields(name) : [];
+    const [state, parent, group] = fields;
+    if (!state || state === "Z" || Number(fields[START_TIME]) < ourStart) return [];
+    const marked = readProc(`${name}/environ`).includes(`${marker}\0`);
+    return { pid: Number(name), parent: Number(parent), group: Number(group), marked };
+  });
+}
+
+const START_TIME = 19;
+
+/** The fields after the program's name, which may hold anything. */
+function statFields(pid: string): string[] {
+  const stat = readProc(`${pid}/stat`);
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, "utf8");
+  } catch {
+    // It has just ended, or is not ours.
+    return "";
+  }
+}
+
+async function rowsFromPs(): Promise<Row[]> {
+  const table = await new Promise<string>((resolve) =>
+    execFile("/bin/ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "stat="], (_, out) => resolve(out)),
+  );
+  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]/gm)].map(([, pid, parent, group]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    marked: false,
+  }));
+}

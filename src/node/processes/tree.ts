@@ -1,0 +1,146 @@
+import { type ChildProcess, execFile, type StdioOptions } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { constants } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import spawn from "cross-spawn";
+import type { Environment, Invocation } from "../../core/commands/platform";
+import { taskkill, windowsSweep } from "../../core/commands/sweep";
+import { membersOf } from "./members";
+import { Watchdog } from "./watchdog";
+
+const WINDOWS = process.platform === "win32";
+/** Time to tidy up, for example for git to remove its lock, that still lets Stop feel instant. */
+const GRACE_MS = 50;
+const DRAIN_MS = 60;
+
+/** Starts processes whose whole tree can be ended, and is ended when this process dies in any way. */
+export class ProcessTrees {
+  /** A variable that every descendant inherits, by which even a daemon that left its parents is found. */
+  private readonly marker = `REINS_TREE_${randomBytes(4).toString("hex")}`;
+  private readonly live = new Set<ProcessTree>();
+  private watchdog: Watchdog | undefined;
+  private count = 0;
+
+  /** Throws for a command line that the system refuses. Any other failure to start rejects `exited`. */
+  spawn({ argv: [file, ...args], env }: Invocation, cwd: string, stdio: StdioOptions): ProcessTree {
+    this.watchdog ??= new Watchdog(this.marker);
+    const number = String(++this.count);
+    const startedAt = Date.now();
+    const marked: Environment = { ...env, [this.marker]: number };
+    // A session of its own makes it a group that can be signalled, and takes away the terminal to prompt on.
+    const child = spawn(file, args, { cwd, env: marked, stdio, detached: !WINDOWS, windowsHide: true });
+    const tree = new ProcessTree(child, `${this.marker}=${number}`, startedAt, () => {
+      this.live.delete(tree);
+      this.report();
+    });
+    this.live.add(tree);
+    if (WINDOWS) child.once("exit", () => this.report());
+    this.report();
+    return tree;
+  }
+
+  async dispose(): Promise<void> {
+    await Promise.all([...this.live].map((tree) => tree.end()));
+    const { watchdog } = this;
+    this.watchdog = undefined;
+    await watchdog?.dismiss();
+  }
+
+  private report(): void {
+    const started = [...this.live].filter(({ child }) => child.pid !== undefined);
+    this.watchdog?.watch(started.map((tree) => (WINDOWS ? tree.lifetime : `-${tree.child.pid}`)));
+  }
+}
+
+export class ProcessTree {
+  /** The first process's exit code. */
+  readonly exited: Promise<number>;
+  /** Once set, the process id may be somebody else's. */
+  private released = false;
+  private exitedAt: number | undefined;
+
+  constructor(
+    readonly child: ChildProcess,
+    private readonly marker: string,
+    private readonly startedAt: number,
+    private readonly onRelease: () => void,
+  ) {
+    this.exited = new Promise((resolve, reject) => {
+      child.once("exit", () => {
+        this.exitedAt = Date.now();
+        resolve(this.exitCode);
+      });
+      child.on("error", reject);
+    });
+    this.exited.catch(() => this.release());
+  }
+
+  /** As a shell reports it. */
+  get exitCode(): number {
+    return this.child.exitCode ?? 128 + constants.signals[this.child.signalCode ?? "SIGKILL"];
+  }
+
+  /** Waits for the exit and the end of the output. A process left behind may hold that open. False if one does. */
+  async drain(outputClosed: Promise<unknown>): Promise<boolean> {
+    await this.exited;
+    return new Promise((resolve) => {
+      // If we were busy when the time ran out, what is in the pipe still gets its turn to be read.
+      const timer = setTimeout(() => setImmediate(resolve, false), DRAIN_MS);
+      void outputClosed.then(() => {
+        clearTimeout(timer);
+        resolve(true);
+      });
+    });
+  }
+
+  /** Whether anything is left in its process group. Cheap when nothing is. */
+  async groupIsAlive(): Promise<boolean> {
+    const { pid } = this.child;
+    if (WINDOWS || pid === undefined || this.released || !send(-pid, 0)) return false;
+    return (await membersOf(pid, this.marker)).length > 0;
+  }
+
+  async end(): Promise<void> {
+    const { pid } = this.child;
+    if (pid === undefined || this.released) return;
+    if (WINDOWS) await this.endOnWindows(pid);
+    else {
+      // Listed first, because a child whose parent has died can no longer be traced to it.
+      const members = await membersOf(pid, this.marker);
+      for (const each of new Set([-pid, ...members])) send(each, "SIGTERM");
+      const deadline = performance.now() + GRACE_MS;
+      while (performance.now() < deadline && members.some((each) => send(each, 0))) await sleep(5);
+      const survivors = [...members, ...(await membersOf(pid, this.marker))];
+      for (const each of [-pid, ...survivors]) send(each, "SIGKILL");
+    }
+    // A process that we may not signal, or that is stuck in the kernel, must not hold up Stop.
+    await Promise.race([this.exited, sleep(1000, undefined, { ref: false })]);
+    this.release();
+  }
+
+  /** Call when nothing of the tree is left. */
+  release(): void {
+    this.released = true;
+    this.onRelease();
+  }
+
+  /** How the Windows sweep knows this tree. The times tell its children from those of another holder of the id. */
+  get lifetime(): string {
+    return `${this.child.pid},${this.startedAt},${this.exitedAt ?? Number.MAX_SAFE_INTEGER}`;
+  }
+
+  private async endOnWindows(pid: number): Promise<void> {
+    // Once the first process is gone, taskkill cannot find its children.
+    const [file, ...args] = this.exitedAt ? windowsSweep(process.env) : taskkill(process.env, pid);
+    await new Promise((done) => execFile(file, args, { windowsHide: true }, done).stdin?.on("error", done).end(this.lifetime));
+  }
+}
+
+/** False when there is no such process. */
+function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}
