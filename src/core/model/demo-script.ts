@@ -9,7 +9,7 @@ interface Step {
 
 /** These mirror media/demo. The script edits only a file that carries the mark, so it never touches real work. */
 const MARK = "Reins demo project";
-const SOURCE = "cart.js";
+export const SOURCE = "cart.js";
 const TEST = "cart.test.js";
 const BUG = "sum + item.price, 0)";
 const FIX = "sum + item.price * item.quantity, 0)";
@@ -38,7 +38,7 @@ export function nextDemoStep({ messages, tools }: ModelRequest): Step {
   }
 
   const source = latestSource(messages);
-  if (!source.includes(MARK)) {
+  if (!isDemoSource(source)) {
     return {
       text: t(
         "My replies are scripted for the sample project, and this folder is not it. Run **Reins: Try the Demo** to open a copy, or **Reins: Set API Key** to work on your own code.",
@@ -72,6 +72,10 @@ export function nextDemoStep({ messages, tools }: ModelRequest): Step {
     text: t("`subtotal()` ignores each item's **quantity**. Here is the fix, for you to accept or reject."),
     calls: [["edit", { file_path: SOURCE, old_string: BUG, new_string: FIX }]],
   };
+}
+
+export function isDemoSource(text: string): boolean {
+  return text.includes(MARK);
 }
 
 function afterTests(output: string): Step {

@@ -13,6 +13,12 @@ export async function listModels(endpoint: Endpoint, signal: AbortSignal): Promi
   return new Map(page.data.map((entry) => [entry.id ?? "", factsOf(entry)]));
 }
 
+/** Throws unless the server accepts the endpoint's key. It costs nothing. */
+export async function verifyKey(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
+  const { keyPath } = dialects[endpoint.provider.kind];
+  await (keyPath ? endpoint.json(endpoint.api(keyPath), signal) : listModels(endpoint, signal));
+}
+
 /** What a local server tells about a model as it is loaded now. Empty when it does not say or cannot be reached. */
 export async function loadedFacts(endpoint: Endpoint, model: string, signal: AbortSignal): Promise<ModelFacts> {
   const path = dialects[endpoint.provider.kind].contextPath;

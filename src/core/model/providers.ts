@@ -13,6 +13,8 @@ export interface Dialect {
   /** Runs on the user's own hardware: one request at a time, and slow to start. */
   local?: true;
   topUpUrl?: string;
+  /** A page that needs the key, where the list of models does not. */
+  keyPath?: string;
   /** The field of an assistant message in which Chat Completions takes reasoning back. */
   reasoningField?: "reasoning_content" | "reasoning";
   /** The body fields that set the effort. */
@@ -102,6 +104,7 @@ export const dialects: Record<ProviderKind, Dialect> = {
     knownByAddress: true,
     needsKey: true,
     topUpUrl: "https://openrouter.ai/settings/credits",
+    keyPath: "key",
     reasoningField: "reasoning",
     effort: {
       openai: (effort) => ({ reasoning: { effort: { off: "none", low: "low", high: "high", max: "xhigh" }[effort] } }),

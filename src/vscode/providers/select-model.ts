@@ -1,0 +1,80 @@
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { DEMO_MODEL } from "../../core/model/demo";
+import { listModels } from "../../core/model/discovery";
+import type { ModelFacts } from "../../core/model/model";
+import { DEEPSEEK_MODELS, withBuiltIn } from "../../core/model/providers";
+import { splitModelId } from "../../core/model/registry";
+import type { App } from "../app";
+import { LOOKUP_MS, saveProvider, useModel } from "./choice";
+
+interface Item extends vscode.QuickPickItem {
+  model?: string;
+  command?: string;
+}
+
+/** Opens at once with the models already known, and adds each server's list as it arrives. */
+export async function selectModel(app: App): Promise<void> {
+  const providers = withBuiltIn(app.host.settings().providers);
+  const current = app.conversations.active.choices.model;
+  const found = new Map<string, ModelFacts | undefined>(current === DEMO_MODEL ? [] : [[current, undefined]]);
+  for (const [provider, settings] of Object.entries(providers)) {
+    const names = [...(provider === "deepseek" ? DEEPSEEK_MODELS : []), ...Object.keys(settings?.models ?? {})];
+    for (const name of names) found.set(`${provider}/${name}`, settings.models?.[name]);
+  }
+
+  const picker = Object.assign(vscode.window.createQuickPick<Item>(), {
+    title: t("Select Model"),
+    placeholder: t("Pick a model, or type provider/model"),
+    busy: true,
+  });
+  const refresh = () => {
+    const typed = picker.value.trim();
+    const unlisted =
+      /^[^/]+\/./.test(typed) && Object.hasOwn(providers, splitModelId(typed).provider) && !found.has(typed);
+    picker.items = [
+      ...[...found].map(([model, facts]) => ({
+        model,
+        label: model,
+        description: model === current ? t("current") : windowLabel(facts),
+      })),
+      { label: "", kind: vscode.QuickPickItemKind.Separator },
+      ...(unlisted ? [{ model: typed, label: t("Use {0}", typed) }] : []),
+      { command: "reins.addProvider", label: `$(add) ${t("Add Provider")}`, alwaysShow: true },
+      { command: "reins.tryDemo", label: `$(play) ${t("Try the Demo")}`, description: DEMO_MODEL },
+    ];
+  };
+  refresh();
+  picker.onDidChangeValue(refresh);
+
+  const lists = Object.keys(app.host.settings().providers).map(async (provider) => {
+    const models = await listModels(app.host.models.endpoint(provider), AbortSignal.timeout(LOOKUP_MS));
+    for (const [name, facts] of models) found.set(`${provider}/${name}`, facts);
+    const active = picker.activeItems[0]?.label;
+    refresh();
+    picker.activeItems = picker.items.filter((item) => item.label === active);
+  });
+  // A server that is down must not keep the user from the others.
+  void Promise.allSettled(lists).then(() => {
+    picker.busy = false;
+  });
+
+  const item = await new Promise<Item | undefined>((resolve) => {
+    picker.onDidAccept(() => resolve(picker.selectedItems[0]));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  }).finally(() => picker.dispose());
+  if (item?.command) await vscode.commands.executeCommand(item.command);
+  if (!item?.model) return;
+
+  const { provider, name } = splitModelId(item.model);
+  const settings = app.host.settings().providers[provider];
+  if (settings) await saveProvider(app, provider, settings, name, found.get(item.model));
+  await useModel(app, item.model);
+}
+
+export function windowLabel(facts: ModelFacts | undefined): string {
+  return facts?.contextWindow
+    ? t("{0} tokens of context", facts.contextWindow.toLocaleString(vscode.env.language))
+    : "";
+}
