@@ -30,7 +30,11 @@ export function createShell(host: Host, _options: NodeOptions): Shell {
 }
 
 /** Starts a long-lived helper with three pipes, such as an MCP server. `end()` ends its whole tree. */
-export function spawnServer(host: Host, program: Program, options: Pick<CaptureOptions, "cwd" | "env">): Promise<ProcessTree> {
+export function spawnServer(
+  host: Host,
+  program: Program,
+  options: Pick<CaptureOptions, "cwd" | "env">,
+): Promise<ProcessTree> {
   return (host.shell as NodeShell).spawn(program, options, "pipe");
 }
 
@@ -121,7 +125,7 @@ export class NodeShell implements Shell {
 }
 
 /** On Windows, `which` tries the working folder first, and a repository must not get to supply the shell. */
-function findProgram(name: string, path: string | undefined): string | undefined {
+export function findProgram(name: string, path?: string): string | undefined {
   const found = which.sync(name, { path, all: true, nothrow: true });
   return found?.find((each) => isAbsolute(each) && dirname(each) !== process.cwd());
 }

@@ -4,7 +4,8 @@ export type Purpose = "content" | "log" | "mixed";
 const READER =
   /^(?:cat|nl|tac|bat|diff|ls|find|fd|tree|xxd|od|hexdump|man|type|gc|dir|gci|get-content|get-childitem|git(?: -[c] \S+| --\S+)* (?:diff|show|log|blame|grep|status|ls-files|ls-tree|cat-file|stash show)|gh pr diff)(?: |$)/i;
 /** After one of these, what is left is what the model picked. */
-const SELECTOR = /^(?:head|tail|sed|awk|[ef]?grep|rg|jq|yq|cut|select-string|sls|findstr|select-object|xargs (?:-\S+ )*(?:cat|grep))(?: |$)/i;
+const SELECTOR =
+  /^(?:head|tail|sed|awk|[ef]?grep|rg|jq|yq|cut|select-string|sls|findstr|select-object|xargs (?:-\S+ )*(?:cat|grep))(?: |$)/i;
 const SILENT = /^(?:(?:cd|pushd|popd|pwd|echo|printf|export|set|true|for|done|fi|set-location|write-\w+)(?: |$)|$)/i;
 
 /** A guess that decides only how output is shortened, and so need not be as exact as the gate. */

@@ -68,7 +68,8 @@ function classify(kept: { number: number; text: string }[]): Line[] {
     start = end;
   }
   // Repeats need not be neighbours: a few messages in turn, or a display of several lines that is redrawn.
-  for (const line of lines) line.dull ||= (runs.get(line.shape) ?? 0) > Math.max(50, lines.length / 8) && /\w{3}/.test(line.text);
+  for (const line of lines)
+    line.dull ||= (runs.get(line.shape) ?? 0) > Math.max(50, lines.length / 8) && /\w{3}/.test(line.text);
   return lines;
 }
 

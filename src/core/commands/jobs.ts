@@ -84,7 +84,11 @@ export class Job {
           reject(error);
         }
       });
-      undo.push(unsubscribe, () => clearTimeout(timer), () => signal.removeEventListener("abort", giveUp));
+      undo.push(
+        unsubscribe,
+        () => clearTimeout(timer),
+        () => signal.removeEventListener("abort", giveUp),
+      );
     }).finally(() => {
       for (const step of undo) step();
     });

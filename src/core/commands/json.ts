@@ -82,7 +82,8 @@ function describeRecords(records: Record<string, unknown>[], depth: number): str
   if (depth === 0) return `{${fields.size} keys}`;
   if (fields.size > MAX_KEYS) return `{${fields.size} keys: ${describeShape([...fields.values()].flat(), depth - 1)}}`;
   const described = [...fields].map(
-    ([key, values]) => `${clip(key, 80)}${values.length < records.length ? "?" : ""}: ${describeShape(values, depth - 1)}`,
+    ([key, values]) =>
+      `${clip(key, 80)}${values.length < records.length ? "?" : ""}: ${describeShape(values, depth - 1)}`,
   );
   return `{${described.join(", ")}}`;
 }

@@ -41,7 +41,9 @@ export async function prepareCommand(plan: CommandPlan, { agent, host }: ToolCon
       }
       const command = await host.shell.start({ program, title, cwd, env, sandboxed, signal: context.signal });
       const asJob = () => host.shell.jobs.add(command, agent.root.session.id);
-      return plan.background ? startJob(asJob(), context.signal) : await awaitCommand(host, command, timeoutMs, context, asJob);
+      return plan.background
+        ? startJob(asJob(), context.signal)
+        : await awaitCommand(host, command, timeoutMs, context, asJob);
     },
   };
 }
@@ -67,7 +69,9 @@ async function awaitCommand(
 
   const notes = exit.lingering ? [`[It left processes running, now job ${asJob().id}.]`] : [];
   if (exit.stoppedBy === "timeout") {
-    notes.push(`[Timed out after ${timeoutMs / 1000} s; its process tree was ended. Raise timeoutMs or use run_in_background.]`);
+    notes.push(
+      `[Timed out after ${timeoutMs / 1000} s; its process tree was ended. Raise timeoutMs or use run_in_background.]`,
+    );
   } else if (exit.stoppedBy || exit.code !== 0) notes.push(`[${describeExit(exit)}]`);
   const text = await output.describe();
   return {

@@ -27,7 +27,12 @@ export function taskkill(env: Environment, pid: number): Argv {
 
 /** Reads `pid,started,exited` for each tree. Windows remembers a parent's id after the parent has gone. */
 export function windowsSweep(env: Environment): Argv {
-  return [windowsPowerShell(env), ...POWERSHELL_FLAGS, "-EncodedCommand", Buffer.from(WINDOWS_SWEEP, "utf16le").toString("base64")];
+  return [
+    windowsPowerShell(env),
+    ...POWERSHELL_FLAGS,
+    "-EncodedCommand",
+    Buffer.from(WINDOWS_SWEEP, "utf16le").toString("base64"),
+  ];
 }
 
 const WINDOWS_SWEEP = `$trees = ''

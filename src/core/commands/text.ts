@@ -1,7 +1,8 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: terminal output is what this file is about
 
 /** Colours and cursor moves, titles and links, other escapes, and control characters that do not lay text out. */
-const CONTROLS = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?|[\0-\x07\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
+const CONTROLS =
+  /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?|[\0-\x07\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
 const UNFINISHED = /^\x1b(?:\[[0-?]*[ -/]*|\][^\x07\n]*|[ -/]*)$/;
 const TO_LINE_START = /\x1b\[[01]?G/g;
 const MAX_ESCAPE = 2048;

@@ -1,3 +1,117 @@
-import type { Tool } from "./tool";
+import { t } from "@vscode/l10n";
+import * as z from "zod";
+import { clip } from "../commands/text";
+import type { Host } from "../host";
+import { isSecretFile } from "../permissions/sensitive";
+import { byName, least, requirePlace, searchPlaces, totalsByFolder } from "../search/places";
+import { displayPath } from "../workspace";
+import type { Hit, Query } from "./search";
+import { defineTool } from "./tool";
 
-export const grepTool = { name: "grep" } as Tool;
+const MAX_WHOLE = 250;
+/** A search with more is too wide to read, so it gets a sample that helps to narrow it. */
+const SAMPLE = { files: 40, hits: 100 };
+const MAX_CHARS = 30_000;
+const MAX_LINE = 240;
+
+export const grepTool = defineTool({
+  name: "grep",
+  description: "Search files by regex (ripgrep). include is a glob.",
+  input: z.object({ pattern: z.string().min(1), path: z.string().optional(), include: z.string().optional() }),
+  async prepare({ pattern, path, include }, { host }) {
+    const places = searchPlaces(host, path);
+    const scope = [path, include].filter(Boolean).join(", ");
+    return {
+      title: scope ? `${pattern} (${scope})` : pattern,
+      effects: places.map((place) => ({ kind: "read", path: place })),
+      async run({ signal }) {
+        const tally: Tally = { files: new Map(), total: 0, withheld: new Set() };
+        await Promise.all(places.map((place) => count(host, { pattern, path: place, include }, tally, signal)));
+        const parts = [await describe(host, pattern, tally, signal), describeWithheld(tally.withheld)];
+        const summary = tally.total === 1 ? t("1 match") : t("{0} matches", tally.total);
+        return { text: parts.filter(Boolean).join("\n"), summary };
+      },
+    };
+  },
+});
+
+interface Tally {
+  /** The files with matches, by the name shown. */
+  files: Map<string, { path: string; count: number }>;
+  total: number;
+  withheld: Set<string>;
+}
+
+async function count(host: Host, query: Query, tally: Tally, signal: AbortSignal): Promise<void> {
+  const kind = await requirePlace(host, query.path);
+  const path = await host.files.realPath(query.path);
+  const isHidden = host.gate.hiddenFiles();
+  // The gate has judged the place itself, so a secret file named there was approved.
+  const approved = kind === "file" || isSecretFile(path);
+  const report = (file: string, count: number) => {
+    if (kind === "folder" && isHidden(file)) return;
+    // Named whether it matches or not: the difference would let a secret be guessed letter by letter.
+    if (!approved && isSecretFile(file)) tally.withheld.add(displayPath(host.workspace, file));
+    else if (count > 0) {
+      const name = displayPath(host.workspace, file);
+      if (!tally.files.has(name)) tally.total += count;
+      tally.files.set(name, { path: file, count });
+    }
+  };
+  await host.search.count({ ...query, path }, report, signal);
+}
+
+async function describe(host: Host, pattern: string, { files, total }: Tally, signal: AbortSignal): Promise<string> {
+  if (total === 0) return "No matches.";
+  const whole = total <= MAX_WHOLE;
+  const chosen = least(files, whole ? MAX_WHOLE : SAMPLE.files, (a, b) => byName(a[0], b[0]));
+  const limit = whole || chosen.length === 1 ? MAX_WHOLE : Math.ceil(SAMPLE.hits / chosen.length);
+  const paths = chosen.map(([, file]) => file.path);
+  const found = await host.search.hits(pattern, paths, limit, signal);
+
+  const out: string[] = [];
+  let [room, shown] = [MAX_CHARS, 0];
+  for (const [name, { path, count }] of chosen) {
+    const hits = found.get(path) ?? [];
+    if (room <= 0) break;
+    const lines: string[] = [];
+    let shownHere = 0;
+    for (const [text, numbers] of await groupByText(host, hits)) {
+      if (room <= 0) break;
+      lines.push(`${numbers}: ${text}`);
+      room -= text.length + 8;
+      shownHere += numbers.length;
+    }
+    out.push(shownHere < count ? `${name} (${shownHere} of ${count})` : name, ...lines);
+    room -= name.length;
+    shown += shownHere;
+  }
+  if (shown >= total) return out.join("\n");
+  const totals = totalsByFolder([...files.keys()], (name) => files.get(name)?.count ?? 0);
+  const spread = files.size > 1 ? ` in ${files.size} files: ${totals}` : "";
+  return `${out.join("\n")}\n[${shown} of ${total} matches${spread}. Narrow pattern, path or include for the rest.]`;
+}
+
+/** Equal lines are written once, with all their numbers. */
+async function groupByText(host: Host, hits: Hit[]): Promise<Map<string, number[]>> {
+  const groups = new Map<string, number[]>();
+  for (const hit of hits) {
+    const text = hit.text.length > MAX_LINE ? await aroundMatch(host, hit) : hit.text.trim();
+    groups.set(text, [...(groups.get(text) ?? []), hit.line]);
+  }
+  return groups;
+}
+
+async function aroundMatch(host: Host, { text, column }: Hit): Promise<string> {
+  const bytes = Buffer.from(text);
+  // Masked before it is cut, since half a secret would not be recognised.
+  const masked = await host.secrets.mask(text);
+  if (column > bytes.length) return `${clip(masked, MAX_LINE / 2)} (match at byte ${column} of the line)`;
+  const at = bytes.subarray(0, column - 1).toString().length;
+  return clip(masked, MAX_LINE, Math.max(0, Math.min(at, masked.length) - MAX_LINE / 3)).trim();
+}
+
+function describeWithheld(names: Set<string>): string {
+  if (names.size === 0) return "";
+  return `[Secret files not searched: ${least(names, 3, byName).join(", ")}${names.size > 3 ? ", …" : ""}]`;
+}

@@ -35,6 +35,8 @@ export const jobTool = defineTool({
 function findJob(jobs: Job[], id: number): Job {
   const job = jobs.find((each) => each.id === id);
   if (job) return job;
-  const known = jobs.map(({ id, command, exit }) => `\n${id}: ${command.request.title} (${exit ? describeExit(exit) : "running"})`);
+  const known = jobs.map(
+    ({ id, command, exit }) => `\n${id}: ${command.request.title} (${exit ? describeExit(exit) : "running"})`,
+  );
   throw new Error(`No job ${id}. Jobs end when the window closes.${known.join("")}`);
 }

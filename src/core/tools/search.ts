@@ -1,5 +1,24 @@
-/** Finds files and text, obeying ignore files. */
+/** Finds files and text, obeying ignore files. Hidden files are included, and `.git` never is. */
 export interface Search {
-  /** Paths relative to `folder`, with forward slashes. */
+  /** Paths relative to `folder`, with forward slashes, in no order. A glob without a slash matches at any depth. */
   files(folder: string, glob: string | undefined, signal: AbortSignal): Promise<string[]>;
+  /** Reports each file that was searched, by absolute path, with the number of lines that match. */
+  count(query: Query, report: (path: string, count: number) => void, signal: AbortSignal): Promise<void>;
+  /** The first `limit` matching lines of each file. */
+  hits(pattern: string, paths: string[], limit: number, signal: AbortSignal): Promise<Map<string, Hit[]>>;
+}
+
+export interface Query {
+  pattern: string;
+  /** A folder or a file. */
+  path: string;
+  include?: string;
+}
+
+export interface Hit {
+  line: number;
+  /** Of the first match, in bytes from 1. */
+  column: number;
+  /** Only the start of a very long line. */
+  text: string;
 }

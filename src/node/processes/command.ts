@@ -10,7 +10,11 @@ import type { ProcessTree, ProcessTrees } from "./tree";
 
 const LINGER_POLL_MS = 1000;
 
-export async function startCommand(trees: ProcessTrees, invocation: Invocation, request: CommandRequest): Promise<Command> {
+export async function startCommand(
+  trees: ProcessTrees,
+  invocation: Invocation,
+  request: CommandRequest,
+): Promise<Command> {
   const pipe = await openPipe();
   const out = pipe?.writeFd ?? "pipe";
   try {

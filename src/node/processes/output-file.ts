@@ -51,7 +51,9 @@ async function prune(folder: string): Promise<void> {
   if (Date.now() - prunedAt < 60_000) return;
   prunedAt = Date.now();
   try {
-    const paths = (await readdir(folder)).filter((name) => /^[\da-f]{8}\.log$/.test(name)).map((name) => join(folder, name));
+    const paths = (await readdir(folder))
+      .filter((name) => /^[\da-f]{8}\.log$/.test(name))
+      .map((name) => join(folder, name));
     const files = await Promise.all(paths.map(async (path) => ({ path, stats: await stat(path) })));
     let total = 0;
     for (const { path, stats } of files.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)) {

@@ -132,7 +132,9 @@ export class ProcessTree {
   private async endOnWindows(pid: number): Promise<void> {
     // Once the first process is gone, taskkill cannot find its children.
     const [file, ...args] = this.exitedAt ? windowsSweep(process.env) : taskkill(process.env, pid);
-    await new Promise((done) => execFile(file, args, { windowsHide: true }, done).stdin?.on("error", done).end(this.lifetime));
+    await new Promise((done) =>
+      execFile(file, args, { windowsHide: true }, done).stdin?.on("error", done).end(this.lifetime),
+    );
   }
 }
 

@@ -1,0 +1,42 @@
+import { braceExpand, makeRe } from "minimatch";
+
+export interface GlobFilter {
+  /** Takes a file's relative path with forward slashes, in each form that the glob may have meant. */
+  matches(...forms: string[]): boolean;
+  /** Plain globs, one of which every match's file name fits. Empty when there are none so simple. */
+  names: string[];
+}
+
+/** Reads a glob as people write them: `*.ts`, `src/**`, `*.{js,ts}`, `*.js,*.ts` or `!*.min.js`. */
+export function globFilter(glob: string | undefined): GlobFilter {
+  const globs = glob?.trim() ? braceExpand(glob.includes(",") ? `{${glob},}` : glob) : [];
+  const all = globs.map((each) => each.trim()).filter(Boolean);
+  const wanted = all.filter((each) => !each.startsWith("!"));
+  const include = wanted.map(toRegExp);
+  const exclude = all.filter((each) => each.startsWith("!")).map((each) => toRegExp(each.slice(1)));
+  const names = wanted.map((each) => each.slice(each.lastIndexOf("/") + 1));
+  return {
+    matches: (...forms) => {
+      const fits = (pattern: RegExp) => forms.some((form) => pattern.test(form));
+      return (include.length === 0 || include.some(fits)) && !exclude.some(fits);
+    },
+    names: names.every((name) => /^[\w.*-]+$/.test(name) && !name.includes("**")) ? names : [],
+  };
+}
+
+function toRegExp(glob: string): RegExp {
+  const whole = glob.endsWith("/") ? `${glob}**` : glob;
+  const anchored = whole.includes("/") ? whole.replace(/^\.?\//, "") : `**/${whole}`;
+  const options = { dot: true, nocomment: true, platform: "linux" } as const;
+  // Folders such as app/[id] are common, so brackets count as themselves too.
+  const readings = new Set([anchored, anchored.replace(/[[\]]/g, "[$&]")]);
+  return new RegExp([...readings].map((each) => (makeRe(each, options) || /$^/).source).join("|"));
+}
+
+/** Parts a glob into the folder that it spells out and the rest, which stays anchored to that folder. */
+export function splitGlob(glob: string): { folder: string; rest: string } {
+  const magic = glob.search(/[*?[{!,]|[+@]\(/);
+  const slash = glob.lastIndexOf("/", magic < 0 ? glob.length : magic);
+  if (slash < 0 || /^[^{]*,/.test(glob)) return { folder: ".", rest: glob };
+  return { folder: glob.slice(0, slash + 1), rest: `./${glob.slice(slash + 1) || "**"}` };
+}
