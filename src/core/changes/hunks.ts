@@ -93,12 +93,16 @@ export function countBreaks(text: string, start = 0, end = text.length): number 
   return count;
 }
 
-/** How many characters two texts share at their start and, of the rest, at their end. */
+/** How much two texts share at their start and, of the rest, at their end. Neither cut splits a character. */
 export function sharedEnds(a: string, b: string): { head: number; tail: number } {
   const most = Math.min(a.length, b.length);
-  const head = longestRun(most, (from, to) => a.slice(from, to) === b.slice(from, to));
+  const splitsPair = (at: number) => (a.codePointAt(at - 1) ?? 0) > 0xffff;
   const fromEnd = (text: string, from: number, to: number) => text.slice(text.length - to, text.length - from);
-  return { head, tail: longestRun(most - head, (from, to) => fromEnd(a, from, to) === fromEnd(b, from, to)) };
+  let head = longestRun(most, (from, to) => a.slice(from, to) === b.slice(from, to));
+  if (splitsPair(head)) head--;
+  let tail = longestRun(most - head, (from, to) => fromEnd(a, from, to) === fromEnd(b, from, to));
+  if (splitsPair(a.length - tail)) tail--;
+  return { head, tail };
 }
 
 /** Comparing blocks is many times quicker than comparing characters. */

@@ -1,3 +1,106 @@
-import type { Tool } from "./tool";
+import { extname, join } from "node:path";
+import { t } from "@vscode/l10n";
+import * as z from "zod";
+import type { Agent } from "../agent/agent";
+import { asBuffer, roundTrips, UNREADABLE } from "../changes/encoding";
+import { Seen } from "../changes/seen";
+import type { TextFile } from "../changes/text-file";
+import { openFile } from "../changes/versions";
+import type { Host } from "../host";
+import { History } from "../session/history";
+import { displayPath, resolvePath } from "../workspace";
+import { missingFile } from "./missing-file";
+import { type PageRequest, pageOf } from "./read-page";
+import { defineTool, type ToolOutput } from "./tool";
 
-export const readTool = { name: "read" } as Tool;
+const IMAGE_EXTENSIONS = new Set([".png", ".jpg", ".jpeg", ".gif", ".webp"]);
+const IMAGE_SIGNATURES = { png: /^\x89PNG/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8/, webp: /^RIFF.{4}WEBP/s };
+const MAX_IMAGE_MEGABYTES = 5;
+const MAX_NAMES = 200;
+
+export const readTool = defineTool({
+  name: "read",
+  description: "Read a file, up to 2000 lines from line offset.",
+  input: z.object({
+    file_path: z.string().min(1),
+    offset: z.number().optional(),
+    limit: z.number().optional(),
+    column: z.number().optional(),
+  }),
+  async prepare({ file_path, offset, limit, column }, { agent, host }) {
+    const path = resolvePath(host.workspace, file_path);
+    const positive = (value?: number) => (value && value >= 1 ? Math.trunc(value) : undefined);
+    const request = { offset: Math.trunc(offset ?? 1) || 1, limit: positive(limit), column: positive(column) };
+    return {
+      title: displayPath(host.workspace, path),
+      effects: [{ kind: "read", path }],
+      async run() {
+        const stat = await host.files.stat(path);
+        if (stat?.kind === "folder") return listFolder(host, path);
+        const isImage = stat?.kind === "file" && IMAGE_EXTENSIONS.has(extname(path).toLowerCase());
+        return isImage ? readImage(agent, path, stat.size) : readText(agent, path, request);
+      },
+    };
+  },
+});
+
+async function readText(agent: Agent, path: string, request: PageRequest): Promise<ToolOutput> {
+  const { realPath, content, unsaved } = await openFile(agent.host, path);
+  if (!content) throw new Error(await missingFile(agent.host, path));
+  if (content.isBinary) throw new Error(`This is a binary file of ${content.bytes.length} bytes.`);
+  const { text, first, last, of } = pageOf(content.text, request);
+  const asked = last < first ? `${first}:${request.column ?? ""}` : `${first}-${last}`;
+  const read = { asked, first, last, of };
+  const file = { path: realPath, hash: content.hash };
+
+  const reference = referenceTo(agent, file, asked, first === 1 && last === of);
+  if (reference && reference.length < text.length) {
+    return { text: reference, summary: t("unchanged"), seen: [{ ...file, read: { ...read, byReference: true } }] };
+  }
+  const remarks = [unsaved && "[The user's unsaved text; the file on disk differs.]", encodingRemark(content, text)];
+  const summary = first === 1 && last === of ? t("{0} lines", of) : t("lines {0}-{1}", first, Math.max(first, last));
+  return { text: [text, ...remarks].filter(Boolean).join("\n"), summary, seen: [{ ...file, read }] };
+}
+
+/** One line in place of text that the model still has before it. */
+function referenceTo(agent: Agent, file: { path: string; hash: string }, asked: string, isWhole: boolean) {
+  const seen = agent.session.fold(Seen);
+  const known = seen.of(file.path, file.hash);
+  if (!known || seen.insists(file.path, asked)) return undefined;
+  const holds = (seq: number) => agent.session.fold(History).holds(seq);
+  const answer = known.answers.get(asked);
+  if (answer !== undefined && holds(answer))
+    return "[Unchanged since you read it above. Repeat the call to get the text.]";
+  if (!isWhole || !known.sources?.every(holds)) return undefined;
+  return "[Exactly as your own changes above left it; nothing else has changed. Repeat the call to get the text.]";
+}
+
+function encodingRemark({ codec, bytes, raw }: TextFile, shown: string): string | undefined {
+  if (!shown.includes(UNREADABLE) || roundTrips(codec, bytes.subarray(codec.bom.length), raw)) return undefined;
+  return `[${UNREADABLE} marks bytes that are not valid ${codec.name}. The user can set files.encoding or --encoding.]`;
+}
+
+async function readImage(agent: Agent, path: string, size: number): Promise<ToolOutput> {
+  const { models, files } = agent.host;
+  if (!(await models.get(agent.choices.model)).takesImages)
+    throw new Error("This is an image, which this model cannot see.");
+  if (size > MAX_IMAGE_MEGABYTES * 2 ** 20) throw new Error(`The image is over ${MAX_IMAGE_MEGABYTES} MB.`);
+  const bytes = asBuffer(await files.readBytes(path));
+  const head = bytes.toString("latin1", 0, 12);
+  const [type] = Object.entries(IMAGE_SIGNATURES).find(([, signature]) => signature.test(head)) ?? [];
+  if (!type) throw new Error("This is not a PNG, JPEG, GIF or WebP image, whatever its name says.");
+  const images = [{ mediaType: `image/${type}`, base64: bytes.toString("base64") }];
+  return { text: "[The image is attached.]", images, summary: t("image") };
+}
+
+async function listFolder({ files }: Host, folder: string): Promise<ToolOutput> {
+  const names = (await files.list(folder)).sort();
+  const label = async (name: string) => {
+    const stat = await files.stat(join(folder, name)).catch(() => undefined);
+    return stat?.kind === "folder" ? `${name}/` : name;
+  };
+  const shown = await Promise.all(names.slice(0, MAX_NAMES).map(label));
+  const more = names.length > shown.length ? " Use glob for the rest." : "";
+  const text = [...shown, `[A folder of ${names.length} entries.${more}]`].join("\n");
+  return { text, summary: t("{0} entries", names.length) };
+}

@@ -1,3 +1,32 @@
-import type { Tool } from "./tool";
+import * as z from "zod";
+import { refusePlaceholders } from "../changes/placeholders";
+import { Seen } from "../changes/seen";
+import type { Change } from "../changes/staged-file";
+import { withText } from "../changes/versions";
+import { displayPath, resolvePath } from "../workspace";
+import { defineTool } from "./tool";
 
-export const writeTool = { name: "write" } as Tool;
+export const writeTool = defineTool({
+  name: "write",
+  description: "Create a file, or overwrite one you have read.",
+  input: z.object({ file_path: z.string().min(1), content: z.string() }),
+  edits: () => true,
+  async prepare(input, { agent, host, draft, callId }) {
+    const path = resolvePath(host.workspace, input.file_path);
+
+    const change: Change = async (file, original) => {
+      if (
+        original?.text.trim() &&
+        !agent.session.fold(Seen).of(await host.files.realPath(path), original.hash)?.whole
+      ) {
+        throw new Error("It exists, and you have not read all of it as it is now. Read it first, or use edit.");
+      }
+      const text = await host.secrets.unmaskWithin(input.content, file?.text ?? "");
+      refusePlaceholders(path, file?.text ?? null, text);
+      const content = await withText(host, path, file, text);
+      if (file?.bytes.equals(content.bytes)) throw new Error("No change: it already has this content.");
+      return { content, sent: "whole" };
+    };
+    return draft.stage(callId, displayPath(host.workspace, path), [{ path, change }]);
+  },
+});

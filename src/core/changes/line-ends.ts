@@ -1,0 +1,53 @@
+import { type Splice, spliceOf, splitHunks } from "./hunks";
+
+export function toLf(text: string): string {
+  return text.includes("\r") ? text.replace(/\r+\n/g, "\n") : text;
+}
+
+/** A file's text with LF line ends. A lone CR ends a line only in a file that has no LF. */
+export function fileToLf(raw: string): string {
+  return raw.includes("\n") ? toLf(raw) : raw.replaceAll("\r", "\n");
+}
+
+/** Cuts splices down to the lines that differ, so that shared lines keep their bytes. */
+export function narrowToLines(text: string, splices: readonly Splice[]): Splice[] {
+  return splices.flatMap(({ start, end, text: added }) =>
+    splitHunks(text.slice(start, end), added)
+      .map(spliceOf)
+      .map((hunk) => ({ start: start + hunk.start, end: start + hunk.end, text: hunk.text })),
+  );
+}
+
+/** Turns splices of `fileToLf(raw)` into splices of `raw`. New lines take the line ends of their place. */
+export function withLineEnds(raw: string, splices: readonly Splice[]): readonly Splice[] {
+  if (!raw.includes("\r")) return splices;
+  if (!raw.includes("\n")) return splices.map((splice) => ({ ...splice, text: splice.text.replaceAll("\n", "\r") }));
+
+  // One walk over the line breaks serves all the splices.
+  let [next, dropped, last] = [raw.indexOf("\n"), 0, ""];
+  const nextEnd = () => {
+    let start = next;
+    while (raw.charCodeAt(start - 1) === 13) start--;
+    return next - start === 1 ? "\r\n" : raw.slice(start, next + 1);
+  };
+  const walkTo = (offset: number, passed?: string[]) => {
+    while (next >= 0) {
+      const end = nextEnd();
+      if (next - dropped - (end.length - 1) >= offset) break;
+      passed?.push(end);
+      dropped += end.length - 1;
+      last = end;
+      next = raw.indexOf("\n", next + 1);
+    }
+    return offset + dropped;
+  };
+  return splices.map((splice) => {
+    const start = walkTo(splice.start);
+    const ends: string[] = [];
+    const atLineStart = (offset: number) => raw[offset - 1] === "\n";
+    const end = walkTo(splice.end, ends);
+    if (!atLineStart(end) && next >= 0) ends.push(nextEnd());
+    let line = 0;
+    return { start, end, text: splice.text.replaceAll("\n", () => ends[line++] ?? ends.at(-1) ?? last) };
+  });
+}

@@ -1,0 +1,110 @@
+import { closestPassage } from "./closest";
+import { applySplices, countBreaks, type Splice } from "./hunks";
+import { toLf } from "./line-ends";
+import { findLoosely, type Place, rewrite } from "./loose-match";
+
+export interface Edit {
+  old: string;
+  new: string;
+  all: boolean;
+}
+
+export interface Match {
+  splices: Splice[];
+  /** Whether the old text was found as sent, so that the new text goes in as sent. */
+  exact: boolean;
+}
+
+/** Works out what an edit replaces in an LF text. What it throws may quote the text. */
+export function matchEdit(text: string, sent: Edit): Match {
+  const edit = { ...sent, old: toLf(sent.old), new: toLf(sent.new) };
+  if (edit.old === edit.new) {
+    const why = sent.old === sent.new ? "are identical" : "differ only in line ends, which follow the file";
+    throw new Error(`No change: old_string and new_string ${why}.`);
+  }
+  if (edit.old === "") {
+    if (text.trim() === "") return { splices: [{ start: 0, end: text.length, text: edit.new }], exact: true };
+    throw new Error("old_string is empty. Quote the text to replace, or the line to insert beside.");
+  }
+  // Without replace_all, overlapping occurrences are rivals too.
+  const starts = occurrences(text, edit.old, edit.all ? edit.old.length : 1);
+  if (starts.length > 1 && !edit.all) throw ambiguous(text, starts, "Add surrounding lines, or set replace_all.");
+  if (starts.length > 0) {
+    return { splices: starts.map((start) => ({ start, end: start + edit.old.length, text: edit.new })), exact: true };
+  }
+  const splices = [matchSlip(text, edit)];
+  if (applySplices(text, splices) === text) throw new Error("No change: the file already reads like new_string.");
+  return { splices, exact: false };
+}
+
+function occurrences(text: string, part: string, step: number): number[] {
+  const starts: number[] = [];
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + step)) starts.push(at);
+  return starts;
+}
+
+/** What the model may have meant by an edit. `line` is where it says that the old text starts. */
+type Reading = Pick<Edit, "old" | "new"> & { line?: number };
+
+function matchSlip(text: string, edit: Edit): Splice {
+  // Models assume a final line break.
+  const ended = text.endsWith("\n") ? text : `${text}\n`;
+  for (const reading of [edit, withoutLineNumbers(edit), unescaped(edit)] as (Reading | undefined)[]) {
+    if (!reading) continue;
+    const atLine = (place: Place) =>
+      reading.line === undefined || countBreaks(text, 0, place.start) + 1 === reading.line;
+    const [place, ...rivals] = findLoosely(ended, reading.old);
+    if (place && rivals.length > 0) {
+      const starts = [place, ...rivals].map(({ start }) => start);
+      throw ambiguous(text, starts, "None is exact. Copy one exactly, with surrounding lines.");
+    }
+    const added = place && atLine(place) ? rewrite(ended, place, reading.old, reading.new) : undefined;
+    if (!place || added === undefined) continue;
+    if (place.end <= text.length) return { start: place.start, end: place.end, text: added };
+    const takesBreak = added === "" && text[place.start - 1] === "\n";
+    return { start: place.start - Number(takesBreak), end: text.length, text: added.replace(/\n$/, "") };
+  }
+  const applied = edit.new.trim().length > 20 && text.includes(edit.new) ? " new_string is already in the file." : "";
+  throw new Error(`old_string was not found.${applied} ${closestPassage(text, edit.old)}`);
+}
+
+function ambiguous(text: string, starts: number[], advice: string): Error {
+  let [line, at] = [1, 0];
+  const lines = starts.slice(0, 10).map((start) => {
+    line += countBreaks(text, at, start);
+    at = start;
+    return line;
+  });
+  const where = `line ${[...new Set(lines)].join(", ")}${starts.length > lines.length ? ", …" : ""}`;
+  return new Error(`old_string is ambiguous: it matches ${starts.length} places (${where}). ${advice}`);
+}
+
+const LINE_NUMBER = /^ *(\d+)(?:\t|→|: ?| ?\| ?|$)/;
+
+function withoutLineNumbers(edit: Edit): Reading | undefined {
+  const numbers = (text: string) =>
+    text
+      .replace(/\n$/, "")
+      .split("\n")
+      .map((line) => Number(LINE_NUMBER.exec(line)?.[1]));
+  const [line = Number.NaN, ...rest] = numbers(edit.old);
+  if (Number.isNaN(line) || rest.some((number, i) => number !== line + i + 1)) return undefined;
+  // Numbers outside the listing's range are the new text's own.
+  const added = numbers(edit.new);
+  if (added.some((number) => number < line || number > line + rest.length + added.length)) return undefined;
+  const strip = (text: string) => text.replace(new RegExp(LINE_NUMBER, "gm"), "");
+  return { old: strip(edit.old), new: strip(edit.new), line };
+}
+
+const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "\r" };
+
+/** For arguments that were escaped twice. */
+function unescaped(edit: Edit): Reading | undefined {
+  if (!/\\[nt"]/.test(edit.old) || `${edit.old}${edit.new}`.includes("\n")) return undefined;
+  const undo = (text: string) => toLf(text.replace(/\\([ntr"\\])/g, (_, code: string) => ESCAPES[code] ?? code));
+  const reading = { old: undo(edit.old), new: undo(edit.new) };
+  // A line break inside quotes was meant as source code.
+  const opensQuote = (line: string) => ['"', "'", "`"].some((quote) => line.split(quote).length % 2 === 0);
+  const known = new Set(reading.old.split("\n"));
+  return reading.new.split("\n").some((line) => !known.has(line) && opensQuote(line)) ? undefined : reading;
+}

@@ -1,0 +1,68 @@
+import { extname } from "node:path";
+
+const CODE =
+  "(?:code|file|functions?|methods?|class(?:es)?|body|implementations?|logic|contents?|lines|imports|tests|cases|fields|properties|props|members|styles|rules|routes|handlers|components?|config(?:uration)?|settings|options|entries|items|steps|sections?|script|module|template|markup|html|css|jsx|stuff)";
+const KEPT =
+  "(?:(?:(?:remains?|stays?|is|are|left|kept) )?(?:unchanged|untouched|unmodified|omitted|(?:the )?same(?: as (?:before|above))?|as (?:before|is|above))(?: for brevity)?|(?:goes |go )?here|continues?|follows?|remains?)";
+const OLD = "(?:existing|original|previous|remaining|other|unchanged|same|old)";
+
+/** Comments that are placeholders as they stand. */
+const PHRASE = new RegExp(
+  `^(?:${[
+    `(?:keep |all )?(?:the |your )?(?:(?:rest|remainder) of (?:the |your )?|${OLD} )(?:\\w+ )?${CODE}(?: ${KEPT})?`,
+    `(?:the )?(?:rest|remainder|everything else)(?: of (?:the )?\\w+)? ${KEPT}`,
+    `(?:\\w+ )?${CODE} (?:(?:remains?|stays?|is|are) )?(?:unchanged|omitted|the same)`,
+    "unchanged|no changes?(?: here| below| above)?|same as before|.*(?:omitted|truncated|removed) for brevity",
+    "(?:其余|其他|其它|剩余|原有|现有|以下|以上|后续|此处|这里).{0,12}(?:不变|省略|同上|同前|原样|略)(?:.{0,6}代码)?",
+    "(?:其余|其他|其它|剩余|原有|现有)的?(?:代码|逻辑|内容)|省略.{0,8}(?:代码|逻辑|内容|部分|实现)|(?:代码)?保持不变|省略",
+  ].join("|")})$`,
+  "i",
+);
+
+/** Words that make a placeholder of a comment with an ellipsis. */
+const HINT = new RegExp(
+  `\\b(?:${OLD}|rest|remainder|omitted|snip|truncated|as before|and so on|more ${CODE})\\b|省略|不变|其余|其他|其它|原有|现有|同上`,
+  "i",
+);
+
+const ELLIPSIS = /\.{3}|…/;
+const COMMENT =
+  /(?:\{?\/\*+|<!--|\(\*|\{#|<#)(.*?)(?:\*\/|-->|\*\)|#\}|#>)|(?:(?:^|\s)(?:\/\/+|#+|--)|^(?:;+|%+|'|rem\b|::|\*))(.*)/i;
+const PROSE = new Set([".md", ".mdx", ".txt", ".rst", ".adoc"]);
+/** Where a line of three dots has a meaning of its own. */
+const HAS_ELLIPSIS = new Set([...PROSE, ".py", ".pyi", ".yml", ".yaml", ".pl"]);
+
+/** Throws when new text has a comment such as "... existing code ..." in place of code. `old` is null for a new file. */
+export function refusePlaceholders(path: string, old: string | null, added: string): void {
+  const extension = extname(path).toLowerCase();
+  if (old === null && PROSE.has(extension)) return;
+  const [olds, news] = [linesOf(old ?? ""), linesOf(added)];
+  const [inOld, inNew] = [new Set(olds), new Set(news)];
+  if (old !== null && olds.every((line) => inNew.has(line))) return;
+  const shrinks = news.length < olds.length;
+  const lazy = news.find((line) => !inOld.has(line) && line.length < 200 && isPlaceholder(line, shrinks, extension));
+  if (lazy)
+    throw new Error(`"${lazy}" is a placeholder: the code that it stands for would be lost. Write that code out.`);
+}
+
+function linesOf(text: string): string[] {
+  return text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+}
+
+function isPlaceholder(line: string, shrinks: boolean, extension: string): boolean {
+  const comment = COMMENT.exec(line);
+  const code = comment ? line.slice(0, comment.index) : "";
+  if (/["'`]/.test(code.replace(/(["'`]).*?\1/g, ""))) return false;
+  // Outside a comment only a bracketed or dotted remark counts, and `...rest` is syntax.
+  if (!comment && !/^[[(<]?(?:\.{3}|…)(?:[\s\])>]|$)|^[[(][\p{L} .…]+[\])]$/u.test(line)) return false;
+  const remark = (comment ? (comment[1] ?? comment[2] ?? "") : line).replace(/^[\s[(<（]+|[\s\])>）]+$/g, "");
+  const words = remark.replace(/^[\s.…。([（-]+|[\s.…。)\]）-]+$/g, "");
+  if (words === "") return shrinks && ELLIPSIS.test(remark) && (comment !== null || !HAS_ELLIPSIS.has(extension));
+  if (/^(?:\.{3}|…)/.test(remark) && HINT.test(words) && (shrinks || words.split(" ").length <= 6)) return true;
+  return (
+    PHRASE.test(words) && (ELLIPSIS.test(remark) || (code === "" && (shrinks || /rest of|unchanged|不变/i.test(words))))
+  );
+}

@@ -1,0 +1,70 @@
+import { Buffer } from "node:buffer";
+import { countBreaks, lineEnd } from "../changes/hunks";
+
+const MAX_LINES = 2000;
+const MAX_BYTES = 64 * 1024;
+/** An overlong line is mostly generated text, of which a first look is usually enough. */
+const FIRST_LOOK_BYTES = 8 * 1024;
+
+export interface PageRequest {
+  offset?: number;
+  limit?: number;
+  column?: number;
+}
+
+export interface Page {
+  text: string;
+  /** The lines that are given whole. There are none when `last` is less than `first`. */
+  first: number;
+  last: number;
+  of: number;
+}
+
+/** One read's worth of an LF text. A footer says what is left out and how to get it. */
+export function pageOf(text: string, { offset = 1, limit = MAX_LINES, column }: PageRequest): Page {
+  const of = countBreaks(text) + Number(text !== "" && !text.endsWith("\n"));
+  if (of === 0) return { text: "[The file is empty.]", first: 1, last: 0, of };
+  const first = Math.max(1, offset < 0 ? of + offset + 1 : offset);
+  if (first > of) throw new Error(`The file has only ${of} ${of === 1 ? "line" : "lines"}.`);
+  let start = 0;
+  for (let line = 1; line < first; line++) start = lineEnd(text, start);
+
+  const room = start + fitting(text, start, MAX_BYTES);
+  const most = Math.min(limit || MAX_LINES, MAX_LINES);
+  let [end, last] = [start, first - 1];
+  while (last < of && last - first + 1 < most && lineEnd(text, end) <= room)
+    [end, last] = [lineEnd(text, end), last + 1];
+  if (last < first || (column ?? 1) > 1) {
+    const line = text.slice(start, lineEnd(text, start)).replace(/\n$/, "");
+    return { text: partOfLine(line, first, of, column), first, last: first - 1, of };
+  }
+  const body = text.slice(start, end);
+  if (first === 1 && last === of) return { text: body, first, last, of };
+  const more = last < of ? ` Continue with offset=${last + 1}.` : "";
+  return {
+    text: `${body}${body.endsWith("\n") ? "" : "\n"}[Lines ${first}-${last} of ${of}.${more}]`,
+    first,
+    last,
+    of,
+  };
+}
+
+function partOfLine(line: string, number: number, of: number, column: number | undefined): string {
+  const start = Math.max(0, (column ?? 1) - 1);
+  if (start >= line.length) throw new Error(`Line ${number} has only ${line.length} characters.`);
+  let end = start + fitting(line, start, column === undefined ? FIRST_LOOK_BYTES : MAX_BYTES);
+  // A secret that is cut in two would not be recognised and masked.
+  if (end < line.length) end -= /[\s"',;]([^\s"',;]*)$/.exec(line.slice(end - 300, end))?.[1]?.length ?? 0;
+  const ways = [
+    end < line.length ? ` Continue with offset=${number}, column=${end + 1}.` : "",
+    number < of ? ` The next line is offset=${number + 1}.` : "",
+  ];
+  const where = `Line ${number} of ${of}, characters ${start + 1}-${end} of ${line.length}`;
+  return `${line.slice(start, end)}\n[${where}.${ways.join("")}]`;
+}
+
+/** How many characters from `start` on fit in so many bytes of UTF-8. */
+function fitting(text: string, start: number, bytes: number): number {
+  const part = text.slice(start, start + bytes + 1);
+  return part.length * 3 <= bytes ? part.length : new TextEncoder().encodeInto(part, Buffer.allocUnsafe(bytes)).read;
+}
