@@ -1,2 +1,50 @@
 #!/usr/bin/env node
-export {};
+import { version } from "../../package.json";
+import { codeOf, messageOf } from "../core/errors";
+import { UsageError } from "./options";
+import { printError, printOut } from "./print";
+import { USAGE } from "./usage";
+
+type Command = (args: string[]) => Promise<number>;
+
+/** Each is loaded on use, so that one command does not pay for another's start-up. */
+const commands = new Map<string, () => Promise<Command>>([
+  ["run", async () => (await import("./run")).runCommand],
+  ["explain", async () => (await import("./explain")).explainCommand],
+  ["undo", async () => (await import("./undo")).undoCommand],
+  ["sessions", async () => (await import("./sessions")).sessionsCommand],
+  ["cost", async () => (await import("./cost")).costCommand],
+  ["trace", async () => (await import("./trace")).traceCommand],
+  ["replay", async () => (await import("./replay")).replayCommand],
+]);
+
+async function main(argv: string[]): Promise<number> {
+  const [name, ...args] = argv;
+  const flags = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+  const wantsHelp = name === "help" || flags.includes("--help") || flags.includes("-h");
+  if (wantsHelp || name === "--version") {
+    printOut(wantsHelp ? USAGE : version);
+    return 0;
+  }
+  try {
+    const load = commands.get(name ?? "");
+    if (!load) throw new UsageError(name ? `There is no command "${name}".` : "Name a command.");
+    return await (await load())(args);
+  } catch (error) {
+    printError(`reins: ${messageOf(error)}`);
+    if (!(error instanceof UsageError)) return 1;
+    printError("See reins --help.");
+    return 2;
+  }
+}
+
+// A reader that has seen enough, such as `head`, must not end the work halfway through a step.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    if (codeOf(error) !== "EPIPE") throw error;
+  });
+}
+
+void main(process.argv.slice(2)).then((code) => {
+  process.exitCode = code;
+});

@@ -10,7 +10,9 @@ export type Activity =
   | { type: "delta"; delta: Exclude<Delta, { kind: "waiting" | "warning" }> }
   | { type: "tool"; callId: string; name: string; title: string; state: "asking" | "running" }
   | { type: "output"; callId: string; text: string }
-  | { type: "child"; callId: string; child: Agent };
+  | { type: "child"; callId: string; child: Agent }
+  /** A turn failed in a way that the log could not record, as on a full disk. */
+  | { type: "unrecorded"; message: string };
 
 export type Status =
   | { kind: "idle" | "working" | "queued" | "loading" | "compacting" | "asking" }

@@ -1,6 +1,6 @@
 import type { BudgetLimit } from "./budget";
 
-export type Limit = { kind: "steps" } | { kind: "loop" } | BudgetLimit;
+export type Limit = { kind: "steps" | "loop" | "length" } | BudgetLimit;
 
 /** Pauses a turn. The message is for the user. */
 export class LimitReached extends Error {

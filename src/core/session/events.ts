@@ -1,4 +1,5 @@
 import type { Limit } from "../agent/limits";
+import type { KeptEvent } from "../changes/applied";
 import type { UndoEvent } from "../changes/checkpoints";
 import type { ExtensionEvent } from "../extending/extensions";
 import type { AssistantMessage, Effort, Image, ModelErrorKind, ToolSpec } from "../model/model";
@@ -20,10 +21,10 @@ export type NewEvent =
   | { type: "choices"; choices: Partial<Choices> }
   | UserEvent
   /** Text from the harness that the model receives as a user message. */
-  | { type: "note"; topic: NoteTopic; text: string; instructions?: InstructionFile[] }
+  | { type: "note"; topic: NoteTopic; text: string; instructions?: InstructionFile; facts?: Facts }
   /** Text for the user alone. */
   | { type: "notice"; level: "info" | "warning"; text: string }
-  | ({ type: "reply"; thinkingMs?: number; stopped?: true } & Omit<AssistantMessage, "role">)
+  | ({ type: "reply"; thinkingMs?: number; stopped?: true; cut?: true } & Omit<AssistantMessage, "role">)
   /** Written before a call that changes anything, so that after a crash it is known to have begun. */
   | { type: "started"; callId: string }
   | ResultEvent
@@ -34,9 +35,12 @@ export type NewEvent =
   | { type: "drop"; target: number }
   | { type: "pin"; target: number; pinned: boolean }
   | { type: "title"; title: string }
+  /** In a fork, stands where the original has a model call, which must not be billed twice. */
+  | { type: "inherited" }
   | ({ type: "end" } & TurnEnd)
   | LedgerEvent
   | UndoEvent
+  | KeptEvent
   | RuleEvent
   | ExtensionEvent;
 
@@ -51,6 +55,7 @@ export interface Prefix {
 
 export interface InstructionFile {
   path: string;
+  /** Empty once the file is no longer in force. */
   hash: string;
 }
 
@@ -69,7 +74,11 @@ export interface UserInput {
   images?: Image[];
   /** Absolute paths of the files open in the editor. */
   openFiles?: string[];
+  facts?: Facts;
 }
+
+/** Standing facts by name, such as the date or the list of skills. Each is sent when it changes and after a compaction. */
+export type Facts = Record<string, string>;
 
 export interface Attachment {
   /** For example `src/a.ts:10-20`, `Problems` or `Pasted text`. */
@@ -88,17 +97,17 @@ interface UserEvent {
   labels?: string[];
   images?: Image[];
   /** The facts in `context`, to tell which have changed by the next message. */
-  facts?: Record<string, string>;
+  facts?: Facts;
 }
 
-export type NoteTopic = "instructions" | "mode" | "loop" | "check" | "cut" | "schema" | "hook" | "files" | "setup";
+export type NoteTopic = "instructions" | "mode" | "loop" | "check" | "continue" | "schema" | "hook" | "files" | "setup";
 
 export type Outcome = "ok" | "error" | "rejected" | "denied" | "stopped" | "interrupted";
 
 /** Who let a call run. */
-export type Clearance = "free" | "mode" | "rule" | "sandbox" | "hook" | "user";
+export type Clearance = "free" | "mode" | "rule" | "sandbox" | "user";
 
-type ResultEvent = Omit<ToolOutput, "outcome"> & {
+export type ResultEvent = Omit<ToolOutput, "outcome"> & {
   type: "result";
   callId: string;
   name: string;

@@ -38,8 +38,7 @@ export class Session {
   ) {}
 
   static create(host: { store: Store; now(): number }, origin: Origin): Session {
-    const day = new Date(host.now()).toISOString().slice(0, 10).replaceAll("-", "");
-    const id = `${day}-${randomBytes(5).toString("hex")}`;
+    const id = newSessionId(host.now());
     const session = new Session(id, host.store.log(id), host.now);
     session.append({ type: "header", version: FORMAT_VERSION, id, ...origin });
     return session;
@@ -126,6 +125,11 @@ export class Session {
     }
     this.appended.emit(event);
   }
+}
+
+export function newSessionId(now: number): string {
+  const day = new Date(now).toISOString().slice(0, 10).replaceAll("-", "");
+  return `${day}-${randomBytes(5).toString("hex")}`;
 }
 
 export function foldEvents<T extends Fold>(Class: FoldClass<T>, events: readonly SessionEvent[]): T {

@@ -29,5 +29,6 @@ export interface Digest<T> {
 
 export type Digested<T> = { id: string; updatedAt: number } & ({ value: T } | { problem: string });
 
-export class UnreadableLog extends Error {}
-export class LogInUse extends Error {}
+export class StorageError extends Error {}
+export class UnreadableLog extends StorageError {}
+export class LogInUse extends StorageError {}

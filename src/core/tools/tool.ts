@@ -27,6 +27,8 @@ export interface ToolContext {
   callId: string;
   /** The changes staged by this reply's earlier calls. */
   draft: Draft;
+  /** The most characters that the result may have. It is under 64 KB only for models with a small window. */
+  outputLimit: number;
   signal: AbortSignal;
 }
 

@@ -1,0 +1,30 @@
+import { type ParseArgsConfig, parseArgs } from "node:util";
+import { messageOf } from "../core/errors";
+
+/** The command line was wrong. The process exits with 2. */
+export class UsageError extends Error {}
+
+export function parseOptions<const Options extends NonNullable<ParseArgsConfig["options"]>>(
+  args: string[],
+  options: Options,
+) {
+  try {
+    return parseArgs({ args, options, allowPositionals: true });
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+}
+
+export function oneOf<const T extends string>(flag: string, value: string | undefined, allowed: readonly T[]) {
+  if (value === undefined) return undefined;
+  const found = allowed.find((candidate) => candidate.toLowerCase() === value.toLowerCase());
+  if (!found) throw new UsageError(`--${flag} takes ${allowed.join(" or ")}, not "${value}".`);
+  return found;
+}
+
+export function positive(flag: string, value: string | undefined, kind: "whole number" | "number") {
+  if (value === undefined) return undefined;
+  const number = Number(value);
+  if (number > 0 && (kind === "number" ? Number.isFinite(number) : Number.isInteger(number))) return number;
+  throw new UsageError(`--${flag} takes a ${kind} above 0, not "${value}".`);
+}

@@ -1,0 +1,67 @@
+import type { Status } from "../core/agent/activity";
+import type { Agent } from "../core/agent/agent";
+import type { SessionEvent } from "../core/session/events";
+import { firstLine } from "../core/text";
+import { printError, printOut } from "./print";
+
+/** `--json`: the log's own lines on stdout. */
+export function showEvents(agent: Agent): void {
+  const print = (event: SessionEvent) => printOut(JSON.stringify(event));
+  (agent.session.isSaved ? [agent.session.header] : agent.session.events).forEach(print);
+  agent.session.onEvent(print);
+  showWaits(agent, "");
+}
+
+/** A line on stderr for each thing that happens. */
+export function showProgress(agent: Agent, indent = ""): void {
+  agent.session.onEvent((event) => {
+    const line = describeEvent(event);
+    if (line) printError(indent + line);
+  });
+  agent.onActivity((activity) => activity.type === "child" && showProgress(activity.child, `${indent}  `));
+  showWaits(agent, indent);
+}
+
+function showWaits(agent: Agent, indent: string): void {
+  let shown = "";
+  agent.onActivity((activity) => {
+    if (activity.type !== "state") return;
+    const line = describeStatus(agent.status, agent.host.now());
+    if (line && line !== shown) printError(indent + line);
+    shown = line;
+  });
+}
+
+function describeEvent(event: SessionEvent): string {
+  switch (event.type) {
+    case "reply":
+      return event.calls.length > 0 ? event.text.trim() : "";
+    case "result": {
+      const detail = event.summary ?? (event.outcome === "ok" ? "" : firstLine(event.text, 160));
+      const outcome = [event.outcome === "ok" ? "" : event.outcome, detail].filter(Boolean).join(": ");
+      const uncovered = (event.uncovered ?? []).map((what) => `\n  Undo does not cover: ${what}`).join("");
+      return `${event.name} ${firstLine(event.title, 100)}${outcome && ` (${outcome})`}${uncovered}`;
+    }
+    case "notice":
+      return event.text;
+    case "compaction":
+      return `Compacted the context from ${event.tokensBefore} to ${event.tokensAfter} tokens.`;
+    default:
+      return "";
+  }
+}
+
+function describeStatus(status: Status, now: number): string {
+  switch (status.kind) {
+    case "retrying":
+      return `${status.message} Attempt ${status.attempt} of ${status.attempts} in ${Math.ceil((status.until - now) / 1000)} s.`;
+    case "off-peak":
+      return `Waiting for the off-peak price, from ${new Date(status.until).toLocaleString()}.`;
+    case "queued":
+      return "Queued at the provider.";
+    case "loading":
+      return "Loading the model.";
+    default:
+      return "";
+  }
+}

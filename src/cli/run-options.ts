@@ -1,0 +1,82 @@
+import { text } from "node:stream/consumers";
+import { dialects } from "../core/model/providers";
+import type { Choices } from "../core/session/events";
+import { defaultSettings, type Settings } from "../core/settings";
+import { type CliOptions, CUSTOM_PROVIDER } from "./host";
+import { oneOf, parseOptions, positive, UsageError } from "./options";
+
+export interface RunOptions {
+  /** Empty only when resuming. */
+  prompt: string;
+  host: CliOptions;
+  choices: Partial<Choices>;
+  resume: string | undefined;
+  schemaFile: string | undefined;
+  json: boolean;
+}
+
+const string = { type: "string" } as const;
+const flag = { type: "boolean" } as const;
+
+export async function parseRunOptions(args: string[]): Promise<RunOptions> {
+  const { values, positionals } = parseOptions(args, {
+    cwd: string,
+    model: string,
+    "base-url": string,
+    protocol: string,
+    "context-window": string,
+    effort: string,
+    approve: string,
+    allow: { type: "string", multiple: true },
+    sandbox: flag,
+    plan: flag,
+    encoding: string,
+    resume: string,
+    "max-steps": string,
+    budget: string,
+    currency: string,
+    schema: string,
+    until: string,
+    "off-peak": flag,
+    trust: flag,
+    json: flag,
+  });
+  const baseUrl = values["base-url"];
+  if (baseUrl !== undefined && !/^https?:\/\/./i.test(URL.canParse(baseUrl) ? baseUrl : "")) {
+    throw new UsageError(`--base-url takes an http or https address, not "${baseUrl}".`);
+  }
+  const provider = baseUrl ? CUSTOM_PROVIDER : "deepseek";
+  const settings: Partial<Settings> = {
+    providers: {
+      [provider]: {
+        baseUrl: baseUrl ?? dialects.deepseek.baseUrl,
+        protocol: oneOf("protocol", values.protocol, ["openai", "anthropic"]),
+        contextWindow: positive("context-window", values["context-window"], "whole number"),
+      },
+    },
+    model: modelId(provider, values.model ?? defaultSettings.model.replace("deepseek/", "")),
+    approve: oneOf("approve", values.approve, ["none", "edits", "all"]),
+    sandbox: values.sandbox,
+    maxSteps: positive("max-steps", values["max-steps"], "whole number"),
+    taskBudget: positive("budget", values.budget, "number"),
+    currency: oneOf("currency", values.currency, ["USD", "CNY"]),
+  };
+  const choices = {
+    model: values.model === undefined ? undefined : settings.model,
+    effort: oneOf("effort", values.effort, ["off", "low", "high", "max"]),
+    plan: values.plan,
+    until: values.until,
+  };
+  const prompt = positionals.join(" ") === "-" ? await text(process.stdin) : positionals.join(" ");
+  if (!prompt.trim() && !values.resume) throw new UsageError("Say what to do: reins run PROMPT");
+
+  const { cwd, encoding, allow, resume, schema, json = false } = values;
+  const host = { cwd, encoding, allow, settings, trustRepository: values.trust, offPeak: values["off-peak"] };
+  return { prompt: prompt.trim(), host, choices, resume, schemaFile: schema, json };
+}
+
+/** With `--base-url` the whole name is the model's, slashes and all. */
+function modelId(provider: string, name: string): string {
+  if (provider === CUSTOM_PROVIDER) return `${provider}/${name.replace(/^custom\//, "")}`;
+  return name === "demo" ? "demo/demo" : name.includes("/") ? name : `${provider}/${name}`;
+}

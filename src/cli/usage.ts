@@ -1,0 +1,33 @@
+export const USAGE = `Reins, a coding agent for DeepSeek.
+
+reins run [options] PROMPT     Work on a task. "-" reads the prompt from standard input.
+  --cwd DIR                    The project folder (default: the current one)
+  --model ID                   provider/model, or the model's name with --base-url
+  --base-url URL               Any compatible endpoint; its key is REINS_API_KEY
+  --protocol openai|anthropic
+  --context-window N
+  --effort off|low|high|max    How hard the model thinks (default: high)
+  --approve none|edits|all     What runs without asking (default: none)
+  --allow PREFIX               A command that runs without asking (repeatable)
+  --sandbox                    Run commands confined and without asking
+  --plan                       Investigate and answer with a plan, changing nothing
+  --encoding NAME              As VS Code's files.encoding (default: utf8)
+  --resume ID|last             Go on with a conversation
+  --max-steps N                Default: 100
+  --budget AMOUNT              The most that this task may cost
+  --currency USD|CNY           Default: USD
+  --schema FILE                End with one JSON value that satisfies this JSON Schema
+  --until COMMAND              Keep working until this check passes
+  --off-peak                   Call the model only at the off-peak price
+  --trust                      Start the repository's hooks and MCP servers
+  --json                       Print one event a line
+
+reins explain [--cwd DIR] [--shell bash|powershell] [--allow PREFIX]... -- COMMAND
+reins undo [--cwd DIR] ID|last
+reins sessions [--cwd DIR] [--json] [WORDS]
+reins cost
+reins trace ID|last
+reins replay ID|last|FILE
+
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped by a limit.
+DEEPSEEK_API_KEY goes only to DeepSeek. Conversations are kept in REINS_HOME (default: ~/.reins).`;

@@ -1,0 +1,85 @@
+import { splitHunks, splitLines } from "../core/changes/hunks";
+import type { ApprovalAnswer, FileApproval, User } from "../core/permissions/approval";
+import { inert, printError } from "./print";
+
+const NO_TERMINAL =
+  "Declined: this needs the user's approval, and there is no terminal to ask on. Do what you can without it, and say what is left. The user can permit it with --approve or --allow.";
+
+/** Asks on the terminal. Without one, whatever would ask is declined. */
+export function createTerminalUser(): User {
+  const attended = () => process.stdin.isTTY && process.stderr.isTTY;
+  // Sub-agents may ask at the same moment, and there is one keyboard.
+  let latest: Promise<unknown> = Promise.resolve();
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = latest.then(work);
+    latest = result.catch(() => {});
+    return result;
+  }
+
+  return {
+    approve: ({ files, calls }, signal) =>
+      inTurn(async () => {
+        const answer: ApprovalAnswer = { calls: {}, files: {} };
+        if (!attended()) return { ...answer, unattended: NO_TERMINAL };
+        const decide = async (shown: string, rules: string[]) => {
+          const always = rules.length > 0 ? `, a = always allow ${rules.join(", ")}` : "";
+          const reply = await prompt(`${shown}\ny = yes, n = no${always}, or a note to reject with: `, signal);
+          const remember = always && /^a$/i.test(reply) ? ("workspace" as const) : undefined;
+          const allow = isYes(reply) || remember !== undefined;
+          if (!allow && !/^(no?|a|)$/i.test(reply)) answer.note = [answer.note, reply].filter(Boolean).join("\n");
+          return { allow, remember };
+        };
+        for (const file of files) {
+          const { allow, remember } = await decide(`${diffOf(file)}\n${file.reason}`, file.rules);
+          answer.files[file.path] = { kind: allow ? "accept" : "reject", remember };
+        }
+        for (const { callId, tool, detail, cwd, reason, rules } of calls) {
+          answer.calls[callId] = await decide(`${tool}${cwd ? ` in ${cwd}` : ""}:\n${detail}\n${reason}`, rules);
+        }
+        return answer;
+      }),
+
+    ask: ({ text, options }, signal) =>
+      inTurn(async () => {
+        if (!attended()) return undefined;
+        const list = options.map((option, index) => `\n  ${index + 1}. ${option}`).join("");
+        const reply = await prompt(`${text}${list}\n> `, signal);
+        const picked = reply.split(/[\s,]+/).map((word) => options[Number(word) - 1]);
+        return (picked.every(Boolean) ? picked.join(", ") : reply) || undefined;
+      }),
+
+    consent: ({ title, detail }, signal) =>
+      inTurn(async () => {
+        if (attended()) return isYes(await prompt(`${title}\n${detail}\ny = yes, n = no: `, signal));
+        printError(`Declined, with no terminal to ask on (see --trust): ${title}`);
+        return false;
+      }),
+  };
+}
+
+async function prompt(question: string, signal: AbortSignal): Promise<string> {
+  const { createInterface } = await import("node:readline/promises");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  // Readline takes Ctrl+C and Ctrl+D for itself.
+  const interrupt = () => process.emit("SIGINT");
+  terminal.on("SIGINT", interrupt).on("close", interrupt);
+  try {
+    return (await terminal.question(`\n${inert(question)}`, { signal })).trim();
+  } finally {
+    terminal.off("close", interrupt).close();
+  }
+}
+
+function isYes(reply: string): boolean {
+  return /^y(es)?$/i.test(reply);
+}
+
+function diffOf({ path, before, after }: FileApproval): string {
+  const marked = (mark: string, text: string) => splitLines(text).map((line) => mark + line.replace(/\r?\n$/, ""));
+  const hunks = splitHunks(before ?? "", after).flatMap((hunk) => [
+    `@@ line ${hunk.line + 1}`,
+    ...marked("-", hunk.removed),
+    ...marked("+", hunk.added),
+  ]);
+  return [before === null ? `${path} (new)` : path, ...hunks].join("\n");
+}

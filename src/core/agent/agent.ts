@@ -1,0 +1,206 @@
+import { compact } from "../context/compaction";
+import { Instructions } from "../context/instructions";
+import { Emitter } from "../emitter";
+import { messageOf } from "../errors";
+import type { Host } from "../host";
+import type { Model } from "../model/model";
+import type { Choices, ResultEvent, TurnEnd, UserInput } from "../session/events";
+import { History } from "../session/history";
+import { Session } from "../session/session";
+import { State } from "../session/state";
+import { LogInUse } from "../session/store";
+import type { Activity, Status } from "./activity";
+import { runLoneCall } from "./answer-calls";
+import { closeInterruptedTurn, closeTurn, endOf } from "./ending";
+import { Inbox, type QueuedMessage } from "./inbox";
+import { runTurn } from "./turn";
+
+export interface AgentOptions {
+  /** Makes this a sub-agent, which starts from its parent's prefix. */
+  parent?: Agent;
+  /** Standing instructions, sent with the first message. */
+  role?: string;
+  readOnly?: boolean;
+  /** The names of the tools that it may call. The list in the prefix does not change. */
+  tools?: readonly string[];
+  maxSteps?: number;
+  /** A JSON Schema for the final answer. It is fixed when the conversation starts. */
+  schema?: Record<string, unknown>;
+}
+
+/** One conversation at work. Hosts drive it through this class and watch its session and its activity. */
+export class Agent {
+  readonly inbox = new Inbox(() => this.report({ type: "state" }));
+  readonly instructions = new Instructions(this);
+  private readonly activity = new Emitter<Activity>();
+  private turn: { stop: AbortController; ended: Promise<TurnEnd> } | undefined;
+  private currentStatus: Status = { kind: "idle" };
+
+  readonly onActivity = this.activity.on;
+
+  private constructor(
+    readonly host: Host,
+    readonly session: Session,
+    readonly options: AgentOptions,
+  ) {}
+
+  static create(host: Host, options: AgentOptions = {}): Agent {
+    const origin = { cwd: host.workspace.roots[0] ?? "", parent: options.parent?.session.id };
+    return new Agent(host, Session.create(host, origin), options);
+  }
+
+  static async open(host: Host, id: string, options: AgentOptions = {}): Promise<Agent> {
+    const agent = new Agent(host, await Session.open(host, id), options);
+    try {
+      closeInterruptedTurn(agent.session);
+    } catch (error) {
+      // The turn is not interrupted but running elsewhere. It can be read all the same.
+      if (!(error instanceof LogInUse)) throw error;
+    }
+    return agent;
+  }
+
+  get parent(): Agent | undefined {
+    return this.options.parent;
+  }
+
+  get root(): Agent {
+    return this.parent?.root ?? this;
+  }
+
+  get running(): boolean {
+    return this.turn !== undefined;
+  }
+
+  get status(): Status {
+    return this.currentStatus;
+  }
+
+  get choices(): Choices {
+    const { model, effort } = this.host.settings();
+    return { model, effort, plan: false, until: "", ...this.session.fold(State).choices };
+  }
+
+  /** Takes effect at the next step. */
+  choose(choices: Partial<Choices>): void {
+    const logged = this.session.fold(State).choices;
+    const changes = Object.entries(choices).filter(
+      ([key, value]) => value !== undefined && value !== logged[key as keyof Choices],
+    );
+    if (changes.length > 0) this.session.append({ type: "choices", choices: Object.fromEntries(changes) });
+  }
+
+  model(): Promise<Model> {
+    return this.host.models.get(this.choices.model);
+  }
+
+  /** Starts a turn, or joins the running one at its next step. A message that cannot be logged stays in the queue. */
+  send(input: UserInput): Promise<TurnEnd> {
+    const focus = /^\/compact(?:\s+|$)([\s\S]*)/.exec(input.text.trim())?.[1];
+    if (focus !== undefined) return this.compact(focus);
+    this.inbox.add(input);
+    return this.resume();
+  }
+
+  /** Goes on from where the last turn failed or paused. */
+  resume(): Promise<TurnEnd> {
+    return this.turn?.ended ?? this.begin((signal) => runTurn(this, signal));
+  }
+
+  async compact(focus = ""): Promise<TurnEnd> {
+    while (this.turn) await this.turn.ended;
+    return this.begin(async (signal) => {
+      await compact(this, { trigger: "manual", focus }, signal);
+      return this.inbox.isEmpty ? { reason: "done" } : runTurn(this, signal);
+    });
+  }
+
+  /** Resolves once the work has stopped. */
+  async stop(): Promise<void> {
+    this.turn?.stop.abort();
+    await this.turn?.ended;
+  }
+
+  get queue(): readonly QueuedMessage[] {
+    return this.inbox.messages;
+  }
+
+  editQueued(id: number, text: string): void {
+    this.inbox.edit(id, text);
+  }
+
+  removeQueued(id: number): void {
+    this.inbox.remove(id);
+  }
+
+  /** Takes back the conversation from the event at `seq` on. Files are not touched. */
+  async rewind(seq: number): Promise<void> {
+    await this.stop();
+    this.session.append({ type: "rewind", to: seq });
+  }
+
+  /** Withholds the newest text that has not been withheld yet, which is what moderation most likely refused. */
+  dropLatest(): void {
+    const whole = this.session.fold(History).entries.filter((entry) => entry.whole);
+    const lastReply = whole.findLastIndex((entry) => entry.message.role === "assistant");
+    const start = lastReply === whole.length - 1 ? lastReply : lastReply + 1;
+    for (const { seq } of whole.slice(start)) this.session.append({ type: "drop", target: seq });
+  }
+
+  /** Runs a tool for the harness itself, through the gate. Nothing is logged. */
+  runTool(name: string, input: unknown, signal: AbortSignal, typedByUser = false): Promise<ResultEvent> {
+    return runLoneCall(this, { name, input, typedByUser }, signal);
+  }
+
+  report(activity: Activity): void {
+    this.activity.emit(activity);
+  }
+
+  setStatus(status: Status): void {
+    if (status.kind === "working" && this.currentStatus.kind === "working") return;
+    this.currentStatus = status;
+    this.report({ type: "state" });
+  }
+
+  /** Shows `status` while `work` lasts. */
+  async during<T>(status: Status, work: () => Promise<T>): Promise<T> {
+    const before = this.currentStatus;
+    this.setStatus(status);
+    try {
+      return await work();
+    } finally {
+      this.setStatus(before.kind === "asking" ? { kind: "working" } : before);
+    }
+  }
+
+  private begin(work: (signal: AbortSignal) => Promise<TurnEnd>): Promise<TurnEnd> {
+    const stop = new AbortController();
+    // Deferred, so that `running` is true before any of the work or its listeners run.
+    const ended = Promise.resolve().then(async () => {
+      const end = await this.whileHoldingLog(() => work(stop.signal).catch((error) => endOf(error, stop.signal)));
+      this.turn = undefined;
+      this.setStatus({ kind: "idle" });
+      return end.reason === "done" && !this.inbox.isEmpty ? this.resume() : end;
+    });
+    this.turn = { stop, ended };
+    return ended;
+  }
+
+  private async whileHoldingLog(work: () => Promise<TurnEnd>): Promise<TurnEnd> {
+    let release: (() => void) | undefined;
+    try {
+      release = this.session.hold();
+      closeInterruptedTurn(this.session);
+      const ending = work();
+      this.setStatus({ kind: "working" });
+      const end = await ending;
+      closeTurn(this.session, end);
+      return end;
+    } catch (error) {
+      this.report({ type: "unrecorded", message: messageOf(error) });
+      return { reason: "failed", kind: "storage", message: messageOf(error) };
+    } finally {
+      release?.();
+    }
+  }
+}

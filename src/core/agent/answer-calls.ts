@@ -1,0 +1,40 @@
+import { randomUUID } from "node:crypto";
+import { outputLimitFor } from "../context/window";
+import type { ToolCall } from "../model/model";
+import type { ResultEvent } from "../session/events";
+import { Dispatch } from "../tools/dispatch";
+import type { Agent } from "./agent";
+
+/** Runs a reply's calls and logs their results, then any instructions that the files they touched bring along. */
+export async function answerCalls(agent: Agent, calls: ToolCall[], signal: AbortSignal): Promise<ResultEvent[]> {
+  const { session } = agent;
+  const results: ResultEvent[] = [];
+  const touched: string[] = [];
+  await new Dispatch(agent, {
+    signal,
+    outputLimit: outputLimitFor(await agent.model(), calls.length),
+    onStart: (call) => session.append({ type: "started", callId: call.id }),
+    onResult(result, paths) {
+      results.push(session.append(result));
+      touched.push(...paths);
+    },
+  }).run(calls);
+  signal.throwIfAborted();
+  const changed = results.flatMap((result) => result.changed ?? []).map(({ path }) => path);
+  await agent.instructions.follow(touched, changed, signal);
+  return results;
+}
+
+export async function runLoneCall(
+  agent: Agent,
+  { name, input, typedByUser }: { name: string; input: unknown; typedByUser: boolean },
+  signal: AbortSignal,
+): Promise<ResultEvent> {
+  const outputLimit = outputLimitFor(await agent.model(), 1);
+  const call = { id: randomUUID(), name, arguments: JSON.stringify(input) };
+  const result = await new Promise<ResultEvent>((onResult, reject) => {
+    new Dispatch(agent, { signal, outputLimit, typedByUser, onResult }).run([call]).catch(reject);
+  });
+  signal.throwIfAborted();
+  return result;
+}

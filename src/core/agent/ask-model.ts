@@ -1,0 +1,81 @@
+import { compact, needsCompaction } from "../context/compaction";
+import { type Delta, ModelError } from "../model/model";
+import type { EventOf } from "../session/events";
+import { History } from "../session/history";
+import type { Agent } from "./agent";
+import { callModel } from "./call-model";
+import type { LoopGuard } from "./loop-guard";
+import { RepetitionWatch } from "./repetition";
+
+const MOST_OVERFLOWS = 4;
+
+/** Gets the model's next reply into the log, making room first and again whenever the server finds too little. */
+export async function askModel(agent: Agent, guard: LoopGuard, signal: AbortSignal): Promise<EventOf<"reply">> {
+  for (let overflows = 0; ; ) {
+    if (await needsCompaction(agent)) await compact(agent, { trigger: "auto" }, signal);
+    const model = await agent.model();
+    const assumedWindow = model.contextWindow;
+    try {
+      const reply = await streamReply(agent, signal);
+      if (reply) return reply;
+      guard.observeRepetitiveThinking();
+    } catch (error) {
+      if (!(error instanceof ModelError && error.kind === "overflow") || ++overflows > MOST_OVERFLOWS) throw error;
+      // The model learns its real window from the error. If that was not the fault, our count was.
+      if (model.contextWindow < assumedWindow) continue;
+      const within = agent.session.fold(History).tokens;
+      if (!(await compact(agent, { trigger: "overflow", within }, signal))) throw error;
+    }
+  }
+}
+
+/** Undefined when the thinking repeated itself and was cut off. */
+async function streamReply(agent: Agent, stop: AbortSignal): Promise<EventOf<"reply"> | undefined> {
+  const cutOff = new AbortController();
+  let stream = new StreamedReply();
+  const onAttempt = () => {
+    stream = new StreamedReply();
+    agent.report({ type: "attempt" });
+  };
+  const onDelta = (delta: StreamedDelta) => {
+    if (stream.isEmpty) agent.host.checkpoints.warm();
+    stream.add(delta);
+    agent.report({ type: "delta", delta });
+    if (stream.thinking.repeats) cutOff.abort();
+  };
+  try {
+    const signal = AbortSignal.any([stop, cutOff.signal]);
+    const { message, cut } = await callModel(agent, { purpose: "step", onAttempt, onDelta }, signal);
+    const { role: _, ...content } = message;
+    return agent.session.append({ type: "reply", ...content, thinkingMs: stream.thinkingMs, ...(cut && { cut }) });
+  } catch (error) {
+    const { reasoning, text, thinkingMs } = stream;
+    const aborted = stop.aborted || cutOff.signal.aborted;
+    if (aborted && (reasoning || text)) {
+      agent.session.append({ type: "reply", reasoning, text, calls: [], thinkingMs, stopped: true });
+    } else agent.report({ type: "attempt" });
+    if (aborted && !stop.aborted) return undefined;
+    throw error;
+  }
+}
+
+type StreamedDelta = Exclude<Delta, { kind: "waiting" | "warning" }>;
+
+/** What has arrived of a reply, kept in case it is stopped. */
+class StreamedReply {
+  reasoning = "";
+  text = "";
+  thinkingMs: number | undefined;
+  isEmpty = true;
+  readonly thinking = new RepetitionWatch();
+  private readonly startedAt = performance.now();
+
+  add(delta: StreamedDelta): void {
+    this.isEmpty = false;
+    if (delta.kind === "text") this.text += delta.text;
+    if (delta.kind !== "reasoning") return;
+    this.reasoning += delta.text;
+    this.thinking.add(delta.text);
+    this.thinkingMs = Math.round(performance.now() - this.startedAt);
+  }
+}

@@ -1,0 +1,55 @@
+import { messageOf } from "../errors";
+import { ModelError } from "../model/model";
+import type { FailureKind, Outcome, TurnEnd } from "../session/events";
+import { History } from "../session/history";
+import type { Session } from "../session/session";
+import { State } from "../session/state";
+import { StorageError } from "../session/store";
+import { LimitReached } from "./limits";
+
+/** Ends a turn for a cause that is not the model's. The message is for the user. */
+export class TurnFailure extends Error {
+  constructor(
+    readonly kind: FailureKind,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function endOf(error: unknown, stop: AbortSignal): TurnEnd {
+  const message = messageOf(error);
+  if (error instanceof StorageError) return { reason: "failed", kind: "storage", message };
+  if (stop.aborted) return { reason: "stopped" };
+  if (error instanceof LimitReached) return { reason: "limit", limit: error.limit, message };
+  const kind = error instanceof ModelError || error instanceof TurnFailure ? error.kind : "internal";
+  return { reason: "failed", kind, message };
+}
+
+/** Logs the end of a turn, after a result for each call that has none: providers refuse an unanswered call. */
+export function closeTurn(session: Session, end: TurnEnd): void {
+  const outcome: Outcome = end.reason === "stopped" ? "stopped" : "interrupted";
+  for (const [callId, { name, started }] of [...session.fold(History).unanswered]) {
+    const text = started
+      ? "Interrupted while running, and not run again. It may have had some effect: check before you repeat it."
+      : `Not run: ${outcome === "stopped" ? "the user stopped the turn" : "the turn was interrupted"}.`;
+    session.append({ type: "result", callId, name, title: "", outcome, text, durationMs: 0 });
+  }
+  session.append({ type: "end", ...end });
+}
+
+/** Closes a turn that a crash left open. */
+export function closeInterruptedTurn(session: Session): void {
+  if (!isMidTurn(session)) return;
+  const release = session.hold();
+  try {
+    if (isMidTurn(session)) closeTurn(session, { reason: "interrupted" });
+  } finally {
+    release();
+  }
+}
+
+function isMidTurn(session: Session): boolean {
+  const { lastEnd, userMessages } = session.fold(State);
+  return userMessages.length > 0 && !lastEnd;
+}

@@ -1,0 +1,41 @@
+import { t } from "@vscode/l10n";
+import { admitMessage, announceMode } from "../context/user-message";
+import type { TurnEnd } from "../session/events";
+import { History } from "../session/history";
+import type { Agent } from "./agent";
+import { answerCalls } from "./answer-calls";
+import { askModel } from "./ask-model";
+import { FinishLine } from "./finish-line";
+import { LimitReached } from "./limits";
+import { LoopGuard } from "./loop-guard";
+
+/** The loop. It returns when the work is done, and throws on Stop, a limit or a failure. */
+export async function runTurn(agent: Agent, signal: AbortSignal): Promise<TurnEnd> {
+  const maxSteps = agent.options.maxSteps ?? agent.host.settings().maxSteps;
+  const guard = new LoopGuard(agent.session);
+  const finishLine = new FinishLine(agent);
+  if (agent.inbox.isEmpty) promptToContinue(agent);
+
+  for (let step = 0; ; step++) {
+    signal.throwIfAborted();
+    await agent.inbox.drain((input) => admitMessage(agent, input, signal));
+    // A hook can drop the only message.
+    if (!awaitsReply(agent)) return { reason: "done" };
+    if (step >= maxSteps) throw new LimitReached({ kind: "steps" }, t("Paused at the limit of {0} steps.", maxSteps));
+    announceMode(agent);
+
+    const reply = await askModel(agent, guard, signal);
+    if (reply.calls.length > 0) guard.observe(reply.calls, await answerCalls(agent, reply.calls, signal));
+    else if (agent.inbox.isEmpty && (await finishLine.isCrossedBy(reply, signal))) return { reason: "done" };
+  }
+}
+
+function awaitsReply({ session }: Agent): boolean {
+  const last = session.fold(History).entries.at(-1);
+  return last !== undefined && last.message.role !== "assistant";
+}
+
+function promptToContinue({ session }: Agent): void {
+  if (session.fold(History).entries.at(-1)?.message.role !== "assistant") return;
+  session.append({ type: "note", topic: "continue", text: "Continue." });
+}

@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import type { Agent } from "../agent/agent";
+import { outputFolder } from "../commands/output-folder";
+import type { EventOf } from "../session/events";
+import { State } from "../session/state";
+import { abridge } from "../text";
+import { displayPath } from "../workspace";
+import { estimateTokens } from "./tokens";
+import { describeFacts } from "./user-message";
+
+/** Shares of the room for messages. */
+const USER_SHARE = 0.25;
+const PINNED_SHARE = 0.2;
+const SUMMARY_SHARE = 0.2;
+const MOST_FILES_NAMED = 100;
+
+/**
+ * The message that stands for everything before `keepFrom`. All but the summary is copied from the log each time,
+ * so it does not wear away however many compactions pass.
+ */
+export async function carryOver(
+  agent: Agent,
+  { keepFrom, summary, room }: { keepFrom: number; summary: string; room: number },
+): Promise<string> {
+  const { host, session } = agent;
+  const state = session.fold(State);
+  const isGone = (seq: number) => seq < keepFrom && !state.dropped.has(seq);
+  const messages = state.userMessages.filter(({ seq }) => isGone(seq));
+  const pinned = [...state.pinned].filter(isGone).flatMap((seq) => {
+    const event = session.events[seq];
+    return event && "text" in event ? [{ seq, text: event.text }] : [];
+  });
+
+  const archive = join(outputFolder(host.workspace), `${session.id}-messages.md`);
+  const archived = new Map([...pinned, ...messages].map((message) => [message.seq, message]));
+  const whole = [...archived.values()].map(wholeMessage).join("\n\n");
+  await host.files.writeBytes(archive, Buffer.from(whole));
+  const fit = (text: string, tokens: number) => shorten(text, tokens, `the whole message is in ${archive}`);
+
+  const files = [...state.changedFiles].map((path) => displayPath(host.workspace, path));
+  const moreFiles = files.length > MOST_FILES_NAMED ? [`and ${files.length - MOST_FILES_NAMED} earlier ones`] : [];
+  const unpinned = messages.filter(({ seq }, index) => index === 0 || !state.pinned.has(seq));
+  const sections = {
+    facts: describeFacts(state.facts),
+    instructions: [...state.instructionNotes.values()].join("\n\n"),
+    "user-messages": quoteMessages(unpinned, room * USER_SHARE, fit, archive),
+    pinned: pinned.map(({ text }) => fit(text, (room * PINNED_SHARE) / pinned.length)).join("\n\n"),
+    todos: state.todos.map(({ content, status }) => `[${status}] ${content}`).join("\n"),
+    "changed-files": [...files.slice(-MOST_FILES_NAMED), ...moreFiles].join("\n"),
+    summary: shorten(summary, room * SUMMARY_SHARE, "out of room"),
+  };
+  const tagged = Object.entries(sections).flatMap(([tag, text]) => (text ? [`<${tag}>\n${text}\n</${tag}>`] : []));
+  return ["Earlier steps were removed to make room. Carry on from here without redoing them.", ...tagged].join("\n");
+}
+
+/** The first and the latest message always, then as many as fit, newest first. */
+function quoteMessages(
+  messages: readonly EventOf<"user">[],
+  tokens: number,
+  fit: (text: string, tokens: number) => string,
+  archive: string,
+): string {
+  const quoted = new Map<number, string>();
+  let left = tokens;
+  const quote = (index: number, allowance: number) => {
+    const { text, labels } = messages[index] as EventOf<"user">;
+    const attached = labels?.length ? `\n[Attached, now in ${archive}: ${labels.join(", ")}]` : "";
+    quoted.set(index, `<message>${fit(text, allowance)}${attached}</message>`);
+    left -= estimateTokens(quoted.get(index) ?? "");
+  };
+  const last = messages.length - 1;
+  if (last >= 0) quote(0, last > 0 ? tokens * 0.6 : tokens);
+  if (last > 0) quote(last, Math.max(left, tokens * 0.4));
+  for (let index = last - 1; index > 0 && left > 0; index--) quote(index, Math.max(100, Math.min(left, tokens / 4)));
+
+  const lines = [...quoted].sort(([a], [b]) => a - b).map(([, text]) => text);
+  const omitted = messages.length - quoted.size;
+  if (omitted > 0) lines.splice(1, 0, `[${omitted} more messages are in ${archive}]`);
+  return lines.join("\n");
+}
+
+function wholeMessage(message: { seq: number; text: string; context?: string }): string {
+  return [`# Message ${message.seq}`, message.text, message.context].filter(Boolean).join("\n");
+}
+
+function shorten(text: string, tokens: number, advice: string): string {
+  return abridge(text, Math.floor((text.length * tokens) / (estimateTokens(text) || 1)), advice);
+}

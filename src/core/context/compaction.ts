@@ -1,0 +1,139 @@
+import { t } from "@vscode/l10n";
+import type { Agent } from "../agent/agent";
+import { callModel } from "../agent/call-model";
+import { ModelError } from "../model/model";
+import { compacted, type Entry, History, startsExchange, tokensOf } from "../session/history";
+import { State } from "../session/state";
+import { carryOver } from "./carry-over";
+import { compactionThreshold } from "./window";
+
+export type CompactionRequest =
+  | { trigger: "auto" }
+  | { trigger: "manual"; focus: string }
+  /** The server refused a request that we took for `within` tokens. */
+  | { trigger: "overflow"; within: number };
+
+/** Shares of the room that the prefix leaves. */
+const KEPT_SHARE = 0.2;
+const TARGET_SHARE = 0.65;
+const MOST_KEPT_TOKENS = 30_000;
+const TRIMMED_LENGTH = 200;
+
+const SUMMARY_REQUEST = `Your context is about to be compacted. Call no tool. Write a summary from which you can carry on: what is done, \
+what you learned (paths, names, errors, decisions, what failed), and the next step. The user's messages, the to-do list \
+and the list of changed files are kept for you. Be brief and exact.`;
+
+interface Plan {
+  text: string;
+  keepFrom: number;
+  trimmed: Record<number, number>;
+}
+
+export async function needsCompaction(agent: Agent): Promise<boolean> {
+  return agent.session.fold(History).tokens > compactionThreshold(await agent.model(), agent.host.settings());
+}
+
+/** Shrinks what the model is sent, by appending an event. False when nothing could be saved. */
+export function compact(agent: Agent, request: CompactionRequest, signal: AbortSignal): Promise<boolean> {
+  return agent.during({ kind: "compacting" }, async () => {
+    const { host, session } = agent;
+    const { trigger } = request;
+    if (trigger !== "overflow" && !(await host.extensions.beforeCompact(agent, trigger, signal))) return false;
+
+    const history = session.fold(History);
+    const threshold = compactionThreshold(await agent.model(), host.settings());
+    const limit = trigger === "overflow" ? Math.min(threshold, request.within) : threshold;
+    // In estimated tokens, like the entries.
+    const room = Math.max(0, (limit * 1000) / history.scaled(1000) - history.prefixTokens);
+    const keptTokens = trigger === "manual" ? 0 : Math.min(room * KEPT_SHARE, MOST_KEPT_TOKENS);
+    const cut = cutPoint(history.entries, keptTokens);
+    const worthSummarising = trigger !== "overflow" && history.entries.slice(0, cut).some(isReply);
+    const focus = trigger === "manual" ? request.focus : "";
+    const summary = worthSummarising ? await summarise(agent, focus, signal) : undefined;
+
+    const plan = summary ? await cutAt(agent, cut, summary, room) : await planWithoutModel(agent, room);
+    trimToFit(history.entries, plan, room);
+    const tokensAfter = history.scaled(history.prefixTokens + tokensOf(compacted(history.entries, plan)));
+    if (!plan.text && Object.keys(plan.trimmed).length === 0) {
+      if (trigger === "manual") session.append({ type: "notice", level: "info", text: t("There is nothing to compact.") });
+      return false;
+    }
+    session.append({
+      type: "compaction",
+      ...plan,
+      summary: summary ?? session.fold(State).summary,
+      method: summary ? "summary" : "trim",
+      tokensBefore: history.tokens,
+      tokensAfter,
+    });
+    return true;
+  });
+}
+
+/** Undefined when the model gives none. The request extends the last one, so its input is paid at the cached price. */
+async function summarise(agent: Agent, focus: string, signal: AbortSignal): Promise<string | undefined> {
+  const suffix = focus ? `${SUMMARY_REQUEST}\nFocus on: ${focus}` : SUMMARY_REQUEST;
+  try {
+    const { message } = await callModel(agent, { purpose: "summary", suffix }, signal);
+    return (message.calls.length === 0 && message.text.trim()) || undefined;
+  } catch (error) {
+    if (error instanceof ModelError) return undefined;
+    throw error;
+  }
+}
+
+/** Trims old tool output, and if that is not enough lets the oldest exchanges go. */
+async function planWithoutModel(agent: Agent, room: number): Promise<Plan> {
+  const { entries, latestExchange } = agent.session.fold(History);
+  const old = entries.slice(0, latestExchange).filter((entry) => entry.message.role === "tool" && isLong(entry));
+  const trimmed = Object.fromEntries(old.map((entry) => [entry.seq, TRIMMED_LENGTH]));
+  const plan = { text: "", keepFrom: entries[0]?.seq ?? 0, trimmed };
+  const lean = compacted(entries, plan);
+  const cut = cutPoint(lean, room * KEPT_SHARE);
+  if (tokensOf(lean) <= room * TARGET_SHARE || !entries.slice(0, cut).some(isReply)) return plan;
+  const kept = new Set(entries.slice(cut).map((entry) => String(entry.seq)));
+  return {
+    ...(await cutAt(agent, cut, agent.session.fold(State).summary, room)),
+    trimmed: Object.fromEntries(Object.entries(trimmed).filter(([seq]) => kept.has(seq))),
+  };
+}
+
+async function cutAt(agent: Agent, cut: number, summary: string, room: number): Promise<Plan> {
+  const keepFrom = agent.session.fold(History).entries[cut]?.seq ?? 0;
+  return { text: await carryOver(agent, { keepFrom, summary, room }), keepFrom, trimmed: {} };
+}
+
+/** The last resort, when the latest exchange is too large by itself: halve the largest reply or result until it fits. */
+function trimToFit(entries: readonly Entry[], plan: Plan, room: number): void {
+  for (;;) {
+    const kept = compacted(entries, plan);
+    if (tokensOf(kept) <= room * 0.9) return;
+    const [largest] = kept
+      .filter((entry) => entry.message.role !== "user" && isLong(entry) && plan.trimmed[entry.seq] !== TRIMMED_LENGTH)
+      .sort((a, b) => b.tokens - a.tokens);
+    if (!largest) return;
+    const length = plan.trimmed[largest.seq] ?? largest.message.text.length;
+    plan.trimmed[largest.seq] = Math.max(TRIMMED_LENGTH, Math.floor(length / 2));
+  }
+}
+
+/** The index of the oldest exchange from which the rest fits in `tokens`. The latest is kept whatever its size. */
+function cutPoint(entries: readonly Entry[], tokens: number): number {
+  let cut: number | undefined;
+  let total = 0;
+  for (const [index, entry] of [...entries.entries()].reverse()) {
+    total += entry.tokens;
+    if (total > tokens && cut !== undefined) break;
+    if (startsExchange(entry)) cut = index;
+  }
+  return cut ?? 0;
+}
+
+function isReply(entry: Entry): boolean {
+  return entry.message.role === "assistant";
+}
+
+/** Whether trimming would make it any shorter, whatever its script. */
+function isLong(entry: Entry): boolean {
+  return entry.tokens > TRIMMED_LENGTH;
+}

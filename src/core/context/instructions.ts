@@ -1,0 +1,127 @@
+import { createHash } from "node:crypto";
+import { dirname, relative, resolve, sep } from "node:path";
+import { t } from "@vscode/l10n";
+import type { Agent } from "../agent/agent";
+import { messageOf } from "../errors";
+import type { InstructionFile } from "../session/events";
+import { State } from "../session/state";
+import { abridge } from "../text";
+import { mayRead } from "../tools/approve-calls";
+import { isInside, resolvePath, workingFolder } from "../workspace";
+import { foldersDownTo, globalInstructionFiles, importsIn, instructionFilesIn, nestedFolders } from "./instruction-files";
+
+const MOST_IMPORT_HOPS = 4;
+const MOST_CHARACTERS = 32 * 1024;
+const LARGEST_FILE = 1024 * 1024;
+
+interface Loaded extends InstructionFile {
+  /** Names the file without a machine's path, so that two checkouts share a prefix. */
+  label: string;
+  text: string;
+}
+
+/** Keeps a conversation's instructions current. After the prefix is frozen, every change is an appended note. */
+export class Instructions {
+  private visited: Set<string> | undefined;
+  /** The gate's answers by real path, so that the user is asked once. */
+  private readonly permitted = new Map<string, boolean>();
+  private readonly reported = new Set<string>();
+
+  constructor(private readonly agent: Agent) {}
+
+  /** What is in force now: the user's own, then the project's from the top down, then folders the agent has touched. */
+  async load(signal: AbortSignal): Promise<Loaded[]> {
+    const { host } = this.agent;
+    const loaded = new Map<string, Loaded>();
+    for (const path of await globalInstructionFiles(host)) await this.add(loaded, path, { own: true, hops: 0 }, signal);
+    const tops = await Promise.all(host.workspace.roots.map((root) => foldersDownTo(host, root)));
+    for (const folder of new Set([...tops.flat(), ...this.folders])) {
+      for (const path of await instructionFilesIn(host, folder)) await this.add(loaded, path, { hops: 0 }, signal);
+    }
+    return [...loaded.values()];
+  }
+
+  /** Tells the model what differs from the instructions that it has. */
+  async refresh(signal: AbortSignal): Promise<void> {
+    const { session } = this.agent;
+    const known = new Map(session.fold(State).instructions.map(({ path, hash }) => [path, hash]));
+    const note = (instructions: InstructionFile, text: string) =>
+      session.append({ type: "note", topic: "instructions", instructions, text });
+    for (const { path, hash, label, text } of await this.load(signal)) {
+      const heading = known.has(path) ? `${label} has changed and now reads` : `Follow ${label} in its folder`;
+      if (known.get(path) !== hash) note({ path, hash }, `${heading}:\n${text}`);
+      known.delete(path);
+    }
+    for (const path of known.keys()) note({ path, hash: "" }, `${this.labelOf(path)} no longer applies.`);
+  }
+
+  /** After a step: picks up the files of folders touched for the first time, and edits to instructions. */
+  async follow(touched: readonly string[], changed: readonly string[], signal: AbortSignal): Promise<void> {
+    const { host } = this.agent;
+    let stale = changed.some((path) => path.endsWith(".md"));
+    for (const folder of touched.flatMap((path) => nestedFolders(host.workspace.roots, path))) {
+      if (this.folders.has(folder)) continue;
+      this.folders.add(folder);
+      stale ||= (await instructionFilesIn(host, folder)).length > 0;
+    }
+    if (stale) await this.refresh(signal);
+  }
+
+  /** After a restart, the log tells which folders with instructions had been touched. */
+  private get folders(): Set<string> {
+    const { host, session } = this.agent;
+    this.visited ??= new Set(
+      [...session.fold(State).instructionNotes.keys()].flatMap((path) => nestedFolders(host.workspace.roots, path)),
+    );
+    return this.visited;
+  }
+
+  private async add(loaded: Map<string, Loaded>, path: string, from: { own?: true; hops: number }, signal: AbortSignal) {
+    const { files, secrets, workspace } = this.agent.host;
+    const stat = await files.stat(path).catch(() => undefined);
+    if (stat?.kind !== "file") return;
+    const real = await files.realPath(path);
+    // A file in its usual place needs no leave, even above the workspace. A link or an import could lead anywhere.
+    const usual = from.hops === 0 && (from.own || real === path);
+    if (loaded.has(real) || !(usual || (await this.mayFollow(path, real, signal)))) return;
+    const content = await this.read(path, stat.size);
+    if (!content) return;
+
+    const text = abridge(await secrets.mask(content), MOST_CHARACTERS, "read the file for them");
+    const hash = createHash("sha256").update(text).digest("hex").slice(0, 16);
+    loaded.set(real, { path, hash, text, label: this.labelOf(path) });
+    if (from.hops === MOST_IMPORT_HOPS) return;
+    for (const name of importsIn(content)) {
+      const target = name.startsWith("~") ? resolvePath(workspace, name) : resolve(dirname(path), name);
+      await this.add(loaded, target, { hops: from.hops + 1 }, signal);
+    }
+  }
+
+  private async mayFollow(path: string, real: string, signal: AbortSignal): Promise<boolean> {
+    const answers = this.agent.root.instructions.permitted;
+    const allowed = answers.get(real) ?? (await mayRead(this.agent, path, signal));
+    answers.set(real, allowed);
+    return allowed;
+  }
+
+  private async read(path: string, size: number): Promise<string> {
+    try {
+      if (size > LARGEST_FILE) throw new Error(t("It is larger than 1 MB."));
+      return new TextDecoder().decode(await this.agent.host.files.readBytes(path)).replaceAll("\r\n", "\n").trim();
+    } catch (error) {
+      const text = t("The instructions in {0} were not loaded. {1}", path, messageOf(error));
+      if (!this.reported.has(text)) this.agent.session.append({ type: "notice", level: "warning", text });
+      this.reported.add(text);
+      return "";
+    }
+  }
+
+  private labelOf(path: string): string {
+    const { workspace } = this.agent.host;
+    const folder = workingFolder(workspace);
+    const from = (base: string) => relative(base, path).replaceAll(sep, "/");
+    if (isInside(folder, path)) return from(folder);
+    if (isInside(workspace.dataHome, path)) return `the user's own ${from(workspace.dataHome)}`;
+    return isInside(workspace.userHome, path) && from(workspace.userHome).startsWith(".") ? `~/${from(workspace.userHome)}` : from(folder);
+  }
+}

@@ -1,0 +1,90 @@
+import { t } from "@vscode/l10n";
+import type { Agent } from "../agent/agent";
+import { TurnFailure } from "../agent/ending";
+import type { Attachment, Facts, UserInput } from "../session/events";
+import { State } from "../session/state";
+import { abridge } from "../text";
+import { mayRead } from "../tools/approve-calls";
+import { displayPath } from "../workspace";
+import { freezePrefix } from "./prefix";
+
+const LARGEST_ATTACHMENT = 400_000;
+const MOST_OPEN_FILES = 10;
+
+const INIT =
+  "Look through this project and draft an AGENTS.md for it, or improve the one it has: how to build, test and lint, the layout, and the conventions that are not obvious from the code. Keep it under 40 lines, and state only what you checked.";
+
+const PLAN_MODE = "plan. Change nothing: investigate, then answer with a plan in Markdown for the user to approve.";
+
+/** Logs a user's message with all that goes along with it. The first one also fixes the prefix and the model. */
+export async function admitMessage(agent: Agent, typed: UserInput, signal: AbortSignal): Promise<void> {
+  const { host, session } = agent;
+  if (host.workspace.roots.length === 0) {
+    throw new TurnFailure("no-folder", t("Reins works in a folder. Open one, then send your message again."));
+  }
+  const input = await host.extensions.beforePrompt(agent, typed, signal);
+  if (!input) return;
+  const { model, effort } = agent.choices;
+  agent.choose({ model, effort });
+  if (!(await freezePrefix(agent, signal))) await agent.instructions.refresh(signal);
+
+  const attachments = [...(input.attachments ?? [])];
+  if (/^\/init(\s|$)/.test(input.text.trim())) attachments.push({ label: "/init", text: INIT });
+  const facts = changedFacts(agent, { ...surroundings(agent, input), ...input.facts });
+  for (const [name, value] of Object.entries(facts)) facts[name] = await host.secrets.mask(value);
+  const parts = [];
+  for (const attachment of attachments) parts.push(await quote(agent, attachment, signal));
+  session.append({
+    type: "user",
+    text: input.text,
+    context: [...parts, describeFacts(facts, "none")].filter(Boolean).join("\n\n"),
+    facts,
+    ...(attachments.length > 0 && { labels: attachments.map(({ label }) => label) }),
+    ...(input.images?.length && { images: input.images }),
+  });
+}
+
+/** Tells the model when plan mode was switched in the middle of a turn. */
+export function announceMode(agent: Agent): void {
+  const facts = changedFacts(agent, modeOf(agent));
+  if (facts.Mode === undefined) return;
+  agent.session.append({ type: "note", topic: "mode", text: describeFacts(facts), facts });
+}
+
+/** An empty fact no longer holds. It is left out, or shown as `whenEmpty`. */
+export function describeFacts(facts: Facts, whenEmpty = ""): string {
+  const lines = Object.entries(facts).map(([name, value]) => (value || whenEmpty) && `${name}: ${value || whenEmpty}`);
+  return lines.filter(Boolean).join("\n");
+}
+
+function surroundings(agent: Agent, { openFiles }: UserInput): Facts {
+  const { workspace } = agent.host;
+  const [folder = "", ...others] = workspace.roots;
+  const now = new Date(agent.host.now());
+  const open = openFiles?.slice(0, MOST_OPEN_FILES).map((path) => displayPath(workspace, path));
+  return {
+    Role: agent.options.role ?? "",
+    Date: new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10),
+    Folder: `${folder} (${process.platform})`,
+    "Other folders": others.join(", "),
+    ...(open && { "Open files": open.join(", ") }),
+    ...modeOf(agent),
+  };
+}
+
+function modeOf(agent: Agent): Facts {
+  if (agent.choices.plan) return { Mode: PLAN_MODE };
+  return agent.session.fold(State).facts.Mode ? { Mode: "normal. You may make changes." } : {};
+}
+
+function changedFacts({ session }: Agent, facts: Facts): Facts {
+  const known = session.fold(State).facts;
+  return Object.fromEntries(Object.entries(facts).filter(([name, value]) => value !== (known[name] ?? "")));
+}
+
+async function quote(agent: Agent, { label, text, path }: Attachment, signal: AbortSignal): Promise<string> {
+  const allowed = !path || (await mayRead(agent, path, signal));
+  const masked = allowed ? await agent.host.secrets.mask(text) : "[Withheld: not allowed.]";
+  const content = abridge(masked, LARGEST_ATTACHMENT, path ? "read the file for them" : "too long to attach");
+  return `<attachment name=${JSON.stringify(label)}>\n${content}\n</attachment>`;
+}

@@ -1,0 +1,83 @@
+import { t } from "@vscode/l10n";
+import type { Host } from "../host";
+import type { EventOf, SessionEvent } from "./events";
+import { foldEvents, withoutRewound } from "./session";
+import { State } from "./state";
+import type { Digest } from "./store";
+
+export interface ConversationSummary {
+  id: string;
+  title: string;
+  cwd: string;
+  updatedAt: number;
+  messages: number;
+  /** Why the log cannot be opened. Its title and folder are then unknown. */
+  problem?: string;
+}
+
+type Stored = Pick<Host, "store">;
+
+const outline: Digest<{ title: string; cwd: string; messages: number; parent?: string }> = {
+  name: "outline-1",
+  compute(events) {
+    const { cwd, parent } = events[0] as EventOf<"header">;
+    const { title, userMessages } = foldEvents(State, withoutRewound(events));
+    return { title, cwd, messages: userMessages.length, parent };
+  },
+};
+
+const words: Digest<string> = {
+  name: "words-1",
+  compute: (events) => withoutRewound(events).flatMap(searchableText).join("\n").toLowerCase(),
+};
+
+/** Newest first, without those of sub-agents. */
+export async function listConversations({ store }: Stored): Promise<ConversationSummary[]> {
+  const summaries = (await store.digests(outline)).flatMap(({ id, updatedAt, ...log }): ConversationSummary[] => {
+    if ("problem" in log) return [{ id, updatedAt, title: id, cwd: "", messages: 0, problem: log.problem }];
+    return log.value.parent ? [] : [{ id, updatedAt, ...log.value }];
+  });
+  return summaries.sort((a, b) => b.updatedAt - a.updatedAt);
+}
+
+/** The conversations whose title, messages or answers hold every word of the query. */
+export async function searchConversations(host: Stored, query: string): Promise<ConversationSummary[]> {
+  const terms = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const all = await listConversations(host);
+  if (terms.length === 0) return all;
+  const matching = (await host.store.digests(words)).filter(
+    (log) => "value" in log && terms.every((term) => log.value.includes(term)),
+  );
+  const ids = new Set(matching.map((log) => log.id));
+  return all.filter(({ id }) => ids.has(id));
+}
+
+/** The id that `name` stands for. `last` is the newest conversation in the workspace's folder. */
+export async function findConversation(host: Pick<Host, "store" | "workspace">, name: string): Promise<string> {
+  if (name !== "last") return name;
+  const folder = host.workspace.roots[0] ?? "";
+  const newest = (await listConversations(host)).find(({ cwd, problem }) => cwd === folder && !problem);
+  if (!newest) throw new Error(t("There is no conversation in {0}.", folder));
+  return newest.id;
+}
+
+/** Deletes a conversation and those of its sub-agents. */
+export async function deleteConversation({ store }: Stored, id: string): Promise<void> {
+  const children = (await store.digests(outline)).filter((log) => "value" in log && log.value.parent === id);
+  for (const doomed of [id, ...children.map((child) => child.id)]) await store.remove(doomed);
+}
+
+/** Applies the retention period. Unreadable logs stay, and so do those named in `keep`. */
+export async function deleteExpired(host: Pick<Host, "store" | "settings" | "now">, keep: string[]): Promise<void> {
+  const days = host.settings().retentionDays;
+  if (!(days > 0)) return;
+  const oldest = host.now() - days * 24 * 60 * 60 * 1000;
+  for (const { id, updatedAt, problem } of await listConversations(host)) {
+    if (updatedAt < oldest && !problem && !keep.includes(id)) await deleteConversation(host, id);
+  }
+}
+
+function searchableText(event: SessionEvent): string[] {
+  if (event.type === "title") return [event.title];
+  return event.type === "user" || event.type === "reply" ? [event.text] : [];
+}

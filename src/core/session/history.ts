@@ -1,0 +1,193 @@
+import { estimateTokens } from "../context/tokens";
+import type { Message, ModelRequest } from "../model/model";
+import { abridge } from "../text";
+import type { EventOf, Prefix, SessionEvent } from "./events";
+import { foldEvents, withoutRewound } from "./session";
+
+export interface Entry {
+  seq: number;
+  message: Message;
+  tokens: number;
+  /** False once the message was trimmed or dropped. */
+  whole: boolean;
+}
+
+const TOKENS_PER_MESSAGE = 6;
+const TOKENS_PER_IMAGE = 1024;
+
+/** What the model is sent: the fold from events to messages. */
+export class History {
+  prefix: Prefix = { system: "", tools: [], instructions: [] };
+  prefixTokens = 0;
+  entries: Entry[] = [];
+  /** Calls with no result yet, and whether each has started. */
+  readonly unanswered = new Map<string, { name: string; started: boolean }>();
+  /** Nothing may come between a call and its result, so user text waits here. */
+  private waiting: Entry[] = [];
+  private entryTokens = 0;
+  /** The last input size that the server reported, beside our estimate of that same input. */
+  private measured: { tokens: number; estimate: number } | undefined;
+  /** How many real tokens an estimated one has turned out to be. */
+  private scale = 1;
+
+  /** The size of the next request: what the server last counted, plus an estimate of what came since. */
+  get tokens(): number {
+    return (this.measured?.tokens ?? 0) + this.unmeasuredTokens;
+  }
+
+  get unmeasuredTokens(): number {
+    return this.scaled(this.prefixTokens + this.entryTokens - (this.measured?.estimate ?? 0));
+  }
+
+  scaled(estimate: number): number {
+    return Math.ceil(estimate * this.scale);
+  }
+
+  /** Whether the model still has this event, whole. */
+  holds(seq: number): boolean {
+    return this.entries.findLast((entry) => entry.seq === seq)?.whole ?? false;
+  }
+
+  /** Where the latest exchange begins: a user message, or a reply with its results. */
+  get latestExchange(): number {
+    return Math.max(0, this.entries.findLastIndex(startsExchange));
+  }
+
+  /** A summary leaves out the latest exchange, which is kept word for word and is not yet in the cache. */
+  request(call: RequestSettings): ModelRequest {
+    const entries = call.purpose === "summary" ? this.entries.slice(0, this.latestExchange) : this.entries;
+    const messages = entries.map((entry) => entry.message);
+    if (call.suffix) messages.push({ role: "user", text: call.suffix });
+    const { system, tools, schema } = this.prefix;
+    const { maxTokens, effort, temperature } = call;
+    return { system, tools, messages, maxTokens, effort, temperature, json: schema !== undefined };
+  }
+
+  apply(event: SessionEvent): void {
+    switch (event.type) {
+      case "prefix":
+        this.prefix = event;
+        this.prefixTokens = estimateTokens(event.system + JSON.stringify(event.tools));
+        break;
+      case "user":
+        this.addUserText(event.seq, [event.text, event.context].filter(Boolean).join("\n\n"), event.images);
+        break;
+      case "note":
+        this.addUserText(event.seq, `<system-reminder>${event.text}</system-reminder>`);
+        break;
+      case "reply":
+        this.addReply(event);
+        break;
+      case "started": {
+        const call = this.unanswered.get(event.callId);
+        if (call) call.started = true;
+        break;
+      }
+      case "result":
+        this.addResult(event);
+        break;
+      case "call":
+        if (event.purpose === "step" && event.outcome === "ok" && !event.estimated) this.measure(event);
+        break;
+      case "drop":
+        this.replace(this.entries.map((entry) => (entry.seq === event.target ? dropped(entry) : entry)));
+        break;
+      case "compaction":
+        this.replace(compacted(this.entries, event));
+        break;
+    }
+  }
+
+  private addUserText(seq: number, text: string, images?: EventOf<"user">["images"]): void {
+    const entry = entryOf(seq, { role: "user", text, ...(images && { images }) });
+    if (this.unanswered.size > 0) this.waiting.push(entry);
+    else this.add(entry);
+  }
+
+  private addReply({ seq, reasoning, text, calls, replay, stopped }: EventOf<"reply">): void {
+    if (stopped && !text) return;
+    this.add(entryOf(seq, { role: "assistant", reasoning, text, calls, ...(replay && { replay }) }));
+    for (const call of calls) this.unanswered.set(call.id, { name: call.name, started: false });
+  }
+
+  private addResult({ seq, callId, text, images }: EventOf<"result">): void {
+    if (!this.unanswered.delete(callId)) return;
+    this.add(entryOf(seq, { role: "tool", callId, text, ...(images && { images }) }));
+    if (this.unanswered.size === 0) for (const entry of this.waiting.splice(0)) this.add(entry);
+  }
+
+  private add(entry: Entry): void {
+    this.entries.push(entry);
+    this.entryTokens += entry.tokens;
+  }
+
+  private measure({ usage }: EventOf<"call">): void {
+    const tokens = usage.cached + usage.uncached;
+    const estimate = this.prefixTokens + this.entryTokens;
+    // A count far under ours is not of the whole input: some servers drop history, or count only what is new.
+    if (tokens < estimate / 3) return;
+    this.measured = { tokens, estimate };
+    this.scale = Math.min(2, Math.max(1, tokens / estimate));
+  }
+
+  private replace(entries: Entry[]): void {
+    this.entries = entries;
+    this.entryTokens = tokensOf(entries);
+    this.measured = undefined;
+  }
+}
+
+type RequestSettings = Pick<EventOf<"call">, "purpose" | "suffix" | "maxTokens" | "effort" | "temperature">;
+
+/** The request that the `call` event at `seq` sent. */
+export function requestAt(events: readonly SessionEvent[], seq: number): ModelRequest {
+  const call = events[seq] as EventOf<"call">;
+  return foldEvents(History, withoutRewound(events.slice(0, seq))).request(call);
+}
+
+export function startsExchange(entry: Entry): boolean {
+  return entry.message.role !== "tool";
+}
+
+export function tokensOf(entries: readonly Entry[]): number {
+  return entries.reduce((sum, entry) => sum + entry.tokens, 0);
+}
+
+/** The entries as they stand after a compaction. Its own message takes the place of everything before `keepFrom`. */
+export function compacted(
+  entries: readonly Entry[],
+  { text, keepFrom, trimmed }: Pick<EventOf<"compaction">, "text" | "keepFrom" | "trimmed">,
+): Entry[] {
+  const start = entries.findIndex((entry) => entry.seq === keepFrom);
+  const kept = entries.slice(Math.max(0, start)).map((entry) => {
+    const length = trimmed?.[entry.seq];
+    return length === undefined ? entry : trim(entry, length);
+  });
+  return text ? [entryOf(-1, { role: "user", text }), ...kept] : kept;
+}
+
+function trim({ seq, message }: Entry, length: number): Entry {
+  const advice = message.role === "tool" ? "repeat the call, or a narrower one, if you need them" : "out of room";
+  const text = abridge(message.text, length, advice);
+  if (message.role !== "assistant") return entryOf(seq, { ...message, text, images: undefined }, false);
+  const calls = message.calls.map((call) => (call.arguments.length > length ? { ...call, arguments: "{}" } : call));
+  return entryOf(seq, { role: "assistant", reasoning: "", text, calls }, false);
+}
+
+function dropped({ seq, message }: Entry): Entry {
+  const text = "[Removed by the user, because the provider refused it.]";
+  if (message.role !== "assistant") return entryOf(seq, { ...message, text, images: undefined }, false);
+  const calls = message.calls.map((call) => ({ ...call, arguments: "{}" }));
+  return entryOf(seq, { role: "assistant", reasoning: "", text, calls }, false);
+}
+
+function entryOf(seq: number, message: Message, whole = true): Entry {
+  let tokens = TOKENS_PER_MESSAGE + estimateTokens(message.text);
+  if (message.role === "assistant") {
+    tokens += estimateTokens(message.reasoning);
+    for (const call of message.calls) tokens += 4 * TOKENS_PER_MESSAGE + estimateTokens(call.arguments);
+  } else {
+    tokens += (message.images?.length ?? 0) * TOKENS_PER_IMAGE;
+  }
+  return { seq, message, tokens, whole };
+}

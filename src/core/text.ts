@@ -1,0 +1,13 @@
+/** Keeps both ends of a text within about `length` characters, and says what was left out and how to get it. */
+export function abridge(text: string, length: number, advice: string): string {
+  if (text.length <= length) return text;
+  const head = text.slice(0, Math.ceil(length * 0.7));
+  const tail = text.slice(text.length - Math.floor(length * 0.3));
+  return `${head}\n[${text.length - length} characters left out: ${advice}]\n${tail}`.toWellFormed();
+}
+
+/** The first line that is not blank, cut to `length` characters. */
+export function firstLine(text: string, length: number): string {
+  const [line = ""] = text.trimStart().split(/\r?\n/, 1);
+  return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line.trimEnd();
+}

@@ -1,0 +1,41 @@
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { uptime } from "node:os";
+import { join } from "node:path";
+import { t } from "@vscode/l10n";
+import { codeOf } from "../core/errors";
+import { LogInUse } from "../core/session/store";
+
+let locksTaken = 0;
+
+/**
+ * Claims `name` for this process and returns the release. Each claim is a file of its own, named after its
+ * process, so the claim of a killed process is void at once. A lock that expires by age would make a resume
+ * wait, and would be stolen from a laptop that slept.
+ */
+export function takeLock(folder: string, name: string): () => void {
+  const mine = `${name}.${process.pid}.${locksTaken++}`;
+  const release = () => rmSync(join(folder, mine), { force: true });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(join(folder, mine), "");
+  for (const other of readdirSync(folder)) {
+    const [claimed, pid] = other.split(".");
+    if (claimed !== name || other === mine) continue;
+    if (isLive(join(folder, other), Number(pid))) {
+      release();
+      throw new LogInUse(t("This conversation is running in another window or terminal (process {0}).", Number(pid)));
+    }
+    rmSync(join(folder, other), { force: true });
+  }
+  return release;
+}
+
+function isLive(path: string, pid: number): boolean {
+  const claimedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  // After a restart, the number may belong to any process.
+  if (claimedAt < Date.now() - uptime() * 1000 - 60_000) return false;
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}

@@ -1,0 +1,139 @@
+import { appendFileSync, closeSync, createReadStream, fstatSync, fsync, mkdirSync, openSync, readSync } from "node:fs";
+import { truncateSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { dirname } from "node:path";
+import { t } from "@vscode/l10n";
+import { codeOf, messageOf } from "../core/errors";
+import { FORMAT_VERSION, type SessionEvent } from "../core/session/events";
+import { type Log, LogInUse, StorageError, UnreadableLog } from "../core/session/store";
+import { takeLock } from "./lock";
+
+const NEWLINE = 0x0a;
+const decoder = new TextDecoder();
+
+/** One conversation's JSONL file. A line counts once its newline is written; a last line without one is torn. */
+export class LogFile implements Log {
+  /** The bytes and the events that this object has read or written. */
+  private offset = 0;
+  private count = 0;
+  private held: { fd: number; release(): void } | undefined;
+
+  constructor(
+    private readonly id: string,
+    readonly path: string,
+    private readonly lockFolder: string,
+  ) {}
+
+  async read(): Promise<SessionEvent[]> {
+    const events: SessionEvent[] = [];
+    let pieces: Buffer[] = [];
+    try {
+      // Piece by piece, so that a long log does not block the editor.
+      for await (const piece of createReadStream(this.path, { start: this.offset, highWaterMark: 1 << 18 })) {
+        pieces.push(piece);
+        if (piece.includes(NEWLINE)) pieces = [this.parseLines(Buffer.concat(pieces), events)];
+      }
+    } catch (error) {
+      if (codeOf(error) !== "ENOENT") throw error instanceof UnreadableLog ? error : new UnreadableLog(messageOf(error));
+    }
+    if (this.count === 0) throw new UnreadableLog(t("There is no conversation {0}.", this.id));
+    return events;
+  }
+
+  lock(): SessionEvent[] {
+    return this.saving(() => {
+      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      const release = takeLock(this.lockFolder, this.id);
+      try {
+        this.held = { fd: openSync(this.path, "a+", 0o600), release };
+        return this.catchUp(this.held.fd);
+      } catch (error) {
+        if (this.held) this.unlock();
+        else release();
+        throw error;
+      }
+    });
+  }
+
+  unlock(): void {
+    if (!this.held) return;
+    const { fd, release } = this.held;
+    this.held = undefined;
+    // Each line survives a crash of the process as written. This makes the turn survive a power cut too.
+    fsync(fd, () => closeSync(fd));
+    release();
+  }
+
+  append(events: readonly SessionEvent[]): void {
+    const bytes = Buffer.from(events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+    this.saving(() => {
+      const fd = this.held?.fd;
+      // The size also catches a writer that the lock cannot see, such as one in another container.
+      if (fd === undefined || fstatSync(fd).size !== this.offset) throw new LogInUse(this.changedElsewhere());
+      try {
+        appendFileSync(fd, bytes);
+      } catch (error) {
+        truncateSync(this.path, this.offset);
+        throw error;
+      }
+    });
+    this.offset += bytes.length;
+    this.count += events.length;
+  }
+
+  async remove(): Promise<void> {
+    const release = takeLock(this.lockFolder, this.id);
+    await rm(this.path, { force: true }).finally(release);
+  }
+
+  private catchUp(fd: number): SessionEvent[] {
+    const { size } = fstatSync(fd);
+    if (size < this.offset) throw new UnreadableLog(this.changedElsewhere());
+    const events: SessionEvent[] = [];
+    const bytes = Buffer.alloc(size - this.offset);
+    readSync(fd, bytes, 0, bytes.length, this.offset);
+    if (this.parseLines(bytes, events).length > 0) truncateSync(this.path, this.offset);
+    return events;
+  }
+
+  /** Adds the whole lines of `bytes` to `events` and returns what follows them. */
+  private parseLines(bytes: Buffer, events: SessionEvent[]): Buffer {
+    const end = bytes.lastIndexOf(NEWLINE) + 1;
+    let count = this.count;
+    for (const line of decoder.decode(bytes.subarray(0, end)).split("\n")) {
+      if (line.trim()) events.push(this.parseLine(line, count++));
+    }
+    this.count = count;
+    this.offset += end;
+    return bytes.subarray(end);
+  }
+
+  private parseLine(line: string, seq: number): SessionEvent {
+    let event: SessionEvent | undefined;
+    try {
+      event = JSON.parse(line);
+    } catch {
+      // Reported below, with the line's number.
+    }
+    if (event?.type === "header" && event.version > FORMAT_VERSION) {
+      throw new UnreadableLog(t("{0} was written by a newer version of Reins. Update Reins to open it.", this.path));
+    }
+    if (event?.seq !== seq || typeof event.type !== "string" || (seq === 0) !== (event.type === "header")) {
+      throw new UnreadableLog(t("{0} is damaged at line {1}. It has been left as it is.", this.path, seq + 1));
+    }
+    return event;
+  }
+
+  private changedElsewhere(): string {
+    return t("{0} was changed or deleted by another program.", this.path);
+  }
+
+  private saving<T>(action: () => T): T {
+    try {
+      return action();
+    } catch (error) {
+      if (error instanceof StorageError) throw error;
+      throw new StorageError(t("The conversation could not be saved to {0}: {1}", this.path, messageOf(error)));
+    }
+  }
+}
