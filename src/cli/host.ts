@@ -35,6 +35,8 @@ export function createCliHost({ cwd = ".", encoding = "utf8", settings: given, .
 function keyFor(origin: string, { providers }: Settings): string | undefined {
   const isFor = (url: string | undefined) => url !== undefined && new URL(url).origin === origin;
   const { REINS_API_KEY, DEEPSEEK_API_KEY } = process.env;
-  const key = (isFor(providers[CUSTOM_PROVIDER]?.baseUrl) && REINS_API_KEY) || (isFor(dialects.deepseek.baseUrl) && DEEPSEEK_API_KEY);
+  const key =
+    (isFor(providers[CUSTOM_PROVIDER]?.baseUrl) && REINS_API_KEY) ||
+    (isFor(dialects.deepseek.baseUrl) && DEEPSEEK_API_KEY);
   return key ? key.trim() : undefined;
 }

@@ -1,4 +1,4 @@
-import { splitHunks, splitLines } from "../core/changes/hunks";
+import { splitHunks } from "../core/changes/hunks";
 import type { ApprovalAnswer, FileApproval, User } from "../core/permissions/approval";
 import { inert, printError } from "./print";
 
@@ -75,9 +75,9 @@ function isYes(reply: string): boolean {
 }
 
 function diffOf({ path, before, after }: FileApproval): string {
-  const marked = (mark: string, text: string) => splitLines(text).map((line) => mark + line.replace(/\r?\n$/, ""));
+  const marked = (mark: string, lines: string[]) => lines.map((line) => mark + line.replace(/\r?\n$/, ""));
   const hunks = splitHunks(before ?? "", after).flatMap((hunk) => [
-    `@@ line ${hunk.line + 1}`,
+    `@@ line ${hunk.beforeStart + 1}`,
     ...marked("-", hunk.removed),
     ...marked("+", hunk.added),
   ]);

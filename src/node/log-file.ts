@@ -1,5 +1,14 @@
-import { appendFileSync, closeSync, createReadStream, fstatSync, fsync, mkdirSync, openSync, readSync } from "node:fs";
-import { truncateSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  createReadStream,
+  fstatSync,
+  fsync,
+  mkdirSync,
+  openSync,
+  readSync,
+  truncateSync,
+} from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { t } from "@vscode/l10n";
@@ -34,7 +43,8 @@ export class LogFile implements Log {
         if (piece.includes(NEWLINE)) pieces = [this.parseLines(Buffer.concat(pieces), events)];
       }
     } catch (error) {
-      if (codeOf(error) !== "ENOENT") throw error instanceof UnreadableLog ? error : new UnreadableLog(messageOf(error));
+      if (codeOf(error) !== "ENOENT")
+        throw error instanceof UnreadableLog ? error : new UnreadableLog(messageOf(error));
     }
     if (this.count === 0) throw new UnreadableLog(t("There is no conversation {0}.", this.id));
     return events;

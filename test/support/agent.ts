@@ -13,7 +13,8 @@ import { type Script, type ServerOptions, startModelServer } from "./model-serve
 export const repository = join(__dirname, "..", "..");
 
 type Files = Record<string, string | Uint8Array>;
-type Answer = "accept" | "reject" | ((request: ApprovalRequest, signal: AbortSignal) => ApprovalAnswer | Promise<ApprovalAnswer>);
+type Answer =
+  "accept" | "reject" | ((request: ApprovalRequest, signal: AbortSignal) => ApprovalAnswer | Promise<ApprovalAnswer>);
 
 export interface StoryOptions {
   files?: Files;
@@ -165,7 +166,9 @@ export function runCli(args: string[], options: CliOptions = {}) {
 }
 
 /** The built command line on a temporary folder. `run` points it at the strict server. */
-export async function cliStory(options: Pick<StoryOptions, "files" | "homeFiles" | "model" | "server"> & CliOptions = {}) {
+export async function cliStory(
+  options: Pick<StoryOptions, "files" | "homeFiles" | "model" | "server"> & CliOptions = {},
+) {
   const scene = await stage(options);
   const place = { cwd: scene.folder, input: options.input, env: { HOME: scene.userHome, ...options.env } };
   const start = (...args: string[]) => startCli(["run", "--base-url", scene.server.url, ...args], place);

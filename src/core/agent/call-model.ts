@@ -43,7 +43,13 @@ async function attemptCall(agent: Agent, call: ModelCall, signal: AbortSignal): 
   const wanted = maxTokensFor(model, host.settings().maxOutputTokens, { inputTokens, unmeasured });
   const { maxTokens, settle } = await host.spending.admit(agent, { model, inputTokens, maxTokens: wanted }, signal);
 
-  const settings = { purpose, suffix, maxTokens, effort: agent.choices.effort, temperature: host.settings().temperature };
+  const settings = {
+    purpose,
+    suffix,
+    maxTokens,
+    effort: agent.choices.effort,
+    temperature: host.settings().temperature,
+  };
   const progress = new Progress(agent, call);
   const record = (outcome: CallRecord["outcome"], usage: Usage | undefined, more: Partial<CallRecord>) =>
     settle({ ...settings, model: model.id, outcome, ...progress.finish(usage, inputTokens), ...more });
@@ -79,7 +85,8 @@ class Progress {
 
   readonly onDelta = (delta: Delta): void => {
     if (delta.kind === "waiting") this.agent.setStatus({ kind: delta.why });
-    else if (delta.kind === "warning") this.agent.session.append({ type: "notice", level: "warning", text: delta.text });
+    else if (delta.kind === "warning")
+      this.agent.session.append({ type: "notice", level: "warning", text: delta.text });
     else {
       this.restoreStatus();
       this.firstTokenMs ??= this.elapsed();
@@ -93,7 +100,8 @@ class Progress {
     const timing = { startedAt: this.startedAt, firstTokenMs: this.firstTokenMs, durationMs: this.elapsed() };
     if (usage) return { ...timing, usage };
     // A request that produced nothing is not billed.
-    if (this.firstTokenMs === undefined) return { ...timing, usage: { cached: 0, uncached: 0, output: 0, reasoning: 0 } };
+    if (this.firstTokenMs === undefined)
+      return { ...timing, usage: { cached: 0, uncached: 0, output: 0, reasoning: 0 } };
     const reasoning = estimateTokens(this.streamed.reasoning);
     const output = reasoning + estimateTokens(this.streamed.text + this.streamed.call);
     return { ...timing, usage: { cached: 0, uncached: inputTokens, output, reasoning }, estimated: true as const };

@@ -66,7 +66,10 @@ export class FinishLine {
       throw new TurnFailure("schema", t("The answer does not satisfy the schema: {0}", checked.errors));
     }
     this.repairedSchema = true;
-    return this.sendBack("schema", `That does not satisfy the schema. Send the corrected JSON alone.\n${checked.errors}`);
+    return this.sendBack(
+      "schema",
+      `That does not satisfy the schema. Send the corrected JSON alone.\n${checked.errors}`,
+    );
   }
 
   private sendBack(topic: NoteTopic, text: string): false {

@@ -26,7 +26,9 @@ export class LoopGuard {
       }
       if (run < REMIND_AT * length) continue;
       if (run === REMIND_AT * length) {
-        this.remind("You have repeated the same calls three times with the same results. Try another way, or say what blocks you.");
+        this.remind(
+          "You have repeated the same calls three times with the same results. Try another way, or say what blocks you.",
+        );
       }
       return;
     }

@@ -55,7 +55,8 @@ export function compact(agent: Agent, request: CompactionRequest, signal: AbortS
     trimToFit(history.entries, plan, room);
     const tokensAfter = history.scaled(history.prefixTokens + tokensOf(compacted(history.entries, plan)));
     if (!plan.text && Object.keys(plan.trimmed).length === 0) {
-      if (trigger === "manual") session.append({ type: "notice", level: "info", text: t("There is nothing to compact.") });
+      if (trigger === "manual")
+        session.append({ type: "notice", level: "info", text: t("There is nothing to compact.") });
       return false;
     }
     session.append({

@@ -8,7 +8,13 @@ import { State } from "../session/state";
 import { abridge } from "../text";
 import { mayRead } from "../tools/approve-calls";
 import { isInside, resolvePath, workingFolder } from "../workspace";
-import { foldersDownTo, globalInstructionFiles, importsIn, instructionFilesIn, nestedFolders } from "./instruction-files";
+import {
+  foldersDownTo,
+  globalInstructionFiles,
+  importsIn,
+  instructionFilesIn,
+  nestedFolders,
+} from "./instruction-files";
 
 const MOST_IMPORT_HOPS = 4;
 const MOST_CHARACTERS = 32 * 1024;
@@ -76,7 +82,12 @@ export class Instructions {
     return this.visited;
   }
 
-  private async add(loaded: Map<string, Loaded>, path: string, from: { own?: true; hops: number }, signal: AbortSignal) {
+  private async add(
+    loaded: Map<string, Loaded>,
+    path: string,
+    from: { own?: true; hops: number },
+    signal: AbortSignal,
+  ) {
     const { files, secrets, workspace } = this.agent.host;
     const stat = await files.stat(path).catch(() => undefined);
     if (stat?.kind !== "file") return;
@@ -107,7 +118,10 @@ export class Instructions {
   private async read(path: string, size: number): Promise<string> {
     try {
       if (size > LARGEST_FILE) throw new Error(t("It is larger than 1 MB."));
-      return new TextDecoder().decode(await this.agent.host.files.readBytes(path)).replaceAll("\r\n", "\n").trim();
+      return new TextDecoder()
+        .decode(await this.agent.host.files.readBytes(path))
+        .replaceAll("\r\n", "\n")
+        .trim();
     } catch (error) {
       const text = t("The instructions in {0} were not loaded. {1}", path, messageOf(error));
       if (!this.reported.has(text)) this.agent.session.append({ type: "notice", level: "warning", text });
@@ -122,6 +136,8 @@ export class Instructions {
     const from = (base: string) => relative(base, path).replaceAll(sep, "/");
     if (isInside(folder, path)) return from(folder);
     if (isInside(workspace.dataHome, path)) return `the user's own ${from(workspace.dataHome)}`;
-    return isInside(workspace.userHome, path) && from(workspace.userHome).startsWith(".") ? `~/${from(workspace.userHome)}` : from(folder);
+    return isInside(workspace.userHome, path) && from(workspace.userHome).startsWith(".")
+      ? `~/${from(workspace.userHome)}`
+      : from(folder);
   }
 }

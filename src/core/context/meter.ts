@@ -21,6 +21,7 @@ export function contextUse(agent: Agent, model: Model): ContextUse {
     parts[({ user: "user", assistant: "answers", tool: "results" } as const)[message.role]] += tokens - thinking;
   }
   const estimate = Object.values(parts).reduce((sum, part) => sum + part) || 1;
-  for (const key of Object.keys(parts) as (keyof typeof parts)[]) parts[key] = Math.round((parts[key] * tokens) / estimate);
+  for (const key of Object.keys(parts) as (keyof typeof parts)[])
+    parts[key] = Math.round((parts[key] * tokens) / estimate);
   return { tokens, window: model.contextWindow, compactAt: compactionThreshold(model, agent.host.settings()), parts };
 }

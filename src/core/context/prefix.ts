@@ -16,7 +16,8 @@ export async function freezePrefix(agent: Agent, signal: AbortSignal): Promise<b
   if (agent.session.fold(State).prefix) return false;
   const inherited = agent.parent?.session.fold(State).prefix;
   // A parent's JSON contract is not its sub-agent's.
-  const { system, tools, instructions, schema } = inherited && !inherited.schema ? inherited : await build(agent, signal);
+  const { system, tools, instructions, schema } =
+    inherited && !inherited.schema ? inherited : await build(agent, signal);
   agent.session.append({ type: "prefix", system, tools, instructions, schema });
   return true;
 }

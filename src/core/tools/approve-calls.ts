@@ -41,7 +41,8 @@ export async function approveCalls(
     files,
     unsaved: others.some(runsCommand) ? unsavedEdits(agent, files) : [],
   };
-  const answer = files.length + others.length > 0 ? await ask(agent, asking, request, signal) : { calls: {}, files: {} };
+  const answer =
+    files.length + others.length > 0 ? await ask(agent, asking, request, signal) : { calls: {}, files: {} };
   const approval = await settle(agent, request, answer, draft);
   for (const { call, verdict } of others) {
     if (verdict.decision !== "ask" || !verdict.firstUse || !approval.allowed.get(call.id)) continue;
@@ -95,7 +96,8 @@ async function settle(
     const decision = answer.files[path] ?? { kind: "reject" };
     draft?.decide(path, decision, why || undefined);
     rejectedAny ||= decision.kind !== "accept";
-    if (decision.kind !== "reject" && decision.remember) await agent.host.gate.remember(agent, rules, decision.remember);
+    if (decision.kind !== "reject" && decision.remember)
+      await agent.host.gate.remember(agent, rules, decision.remember);
   }
   for (const { callId, rules } of request.calls) {
     const { allow, remember } = answer.calls[callId] ?? { allow: false };

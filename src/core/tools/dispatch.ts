@@ -112,7 +112,8 @@ export class Dispatch {
     if (approval.allowed.get(call.id) === false) {
       return refusalResult({ call, outcome: "rejected", title: prepared.title, text: approval.why });
     }
-    if (runsCommand(plan) && approval.save.length > 0) await this.agent.host.editor?.buffers.save(approval.save.splice(0));
+    if (runsCommand(plan) && approval.save.length > 0)
+      await this.agent.host.editor?.buffers.save(approval.save.splice(0));
     if (!verdict.readOnly) this.options.onStart?.(call);
     return runCall(this.agent, plan, verdict.decision === "run" ? verdict.by : "user", this.options.signal);
   }

@@ -81,7 +81,9 @@ async function runWithDeadline({ prepared, edits }: PlannedCall, context: RunCon
     };
   });
   const stop = () => end(new Error(""));
-  timers.push(setTimeout(() => end(new Error(`Timed out after ${deadlineMs / 1000} s. Try something smaller.`)), deadlineMs));
+  timers.push(
+    setTimeout(() => end(new Error(`Timed out after ${deadlineMs / 1000} s. Try something smaller.`)), deadlineMs),
+  );
   context.signal.addEventListener("abort", stop);
   try {
     if (context.signal.aborted) return { text: "Not run.", outcome: "error" };
@@ -100,7 +102,9 @@ async function remarksOn(agent: Agent, planned: PlannedCall, output: ToolOutput,
   const unsaved = runsCommand(planned) ? unsavedEdits(agent).map((path) => displayPath(workspace, path)) : [];
   const hooked = output.outcome !== "rejected" && !signal.aborted;
   return [
-    unsaved.length > 0 ? `[Unsaved in the editor, so the command saw the older text on disk: ${unsaved.join(", ")}]` : "",
+    unsaved.length > 0
+      ? `[Unsaved in the editor, so the command saw the older text on disk: ${unsaved.join(", ")}]`
+      : "",
     // The call has happened, so its result must not be lost to a hook that fails or is stopped.
     hooked ? await extensions.afterTool(agent, { id, name, input }, output, signal).catch(messageOf) : "",
   ];
