@@ -21,10 +21,12 @@ export class AppliedEdits implements Fold {
   apply(event: SessionEvent): void {
     const stepsOf = (path: string) => this.files.get(path) ?? [];
     if (event.type === "result" && event.diffs && event.clearance !== "user") {
-      for (const delta of event.changed ?? []) this.set(delta.path, [...stepsOf(delta.path), { ...delta, seq: event.seq }]);
+      for (const delta of event.changed ?? [])
+        this.set(delta.path, [...stepsOf(delta.path), { ...delta, seq: event.seq }]);
     } else if (event.type === "kept") {
       const rest = event.rest ? [{ ...event.rest, seq: event.through }] : [];
-      for (const path of event.paths) this.set(path, [...rest, ...stepsOf(path).filter(({ seq }) => seq > event.through)]);
+      for (const path of event.paths)
+        this.set(path, [...rest, ...stepsOf(path).filter(({ seq }) => seq > event.through)]);
     } else if (event.type === "undo") {
       for (const { path, after } of event.changed) {
         const undone = stepsOf(path).findIndex((step) => step.before?.hash === after?.hash);

@@ -64,11 +64,10 @@ export class DiffTabs {
     if (next && !isInView && !this.opened.has(next)) {
       await this.show(next, { preserveFocus: true, viewColumn: this.quietColumn(next) });
     }
-    const answered = () => reviewTabs().filter((tab) => this.isAnswered(tab));
     // Saving writes nothing, and keeps VS Code from asking about a proposal that was typed in.
     const typedIn = vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && uri.scheme === PROPOSED);
     await Promise.all(typedIn.filter(({ uri }) => !proposalAt(this.requests, uri)).map((document) => document.save()));
-    if (answered().length > 0) await tabGroups.close(answered(), true);
+    await closeTabs((tab) => isReview(tab) && this.isAnswered(tab));
   }
 
   /** A diff that covered the editor in use would get the rest of the user's typing, so it opens beside that. */
@@ -92,7 +91,7 @@ export class DiffTabs {
   private async openAll(id: number): Promise<void> {
     const approval = this.requests.find("approval", id);
     if (!approval) return;
-    await tabGroups.close(reviewTabs().filter(isMultiDiff));
+    await closeTabs(isMultiDiff);
     this.multiDiff = approval;
     const sides = approval.openFiles.map((file) => [vscode.Uri.file(file.path), originalUri(file), proposedUri(file)]);
     await vscode.commands.executeCommand("vscode.changes", multiDiffTitle(), sides);
@@ -108,9 +107,18 @@ export function rightSideOf(tab: vscode.Tab | undefined): vscode.Uri | undefined
   return tab?.input instanceof vscode.TabInputText ? tab.input.uri : undefined;
 }
 
+/** Leaves the keyboard where it is. */
+export async function closeTabs(isDone: (tab: vscode.Tab) => boolean): Promise<void> {
+  const tabs = tabGroups.all.flatMap((group) => group.tabs).filter(isDone);
+  if (tabs.length > 0) await tabGroups.close(tabs, true);
+}
+
 function reviewTabs(): vscode.Tab[] {
-  const tabs = tabGroups.all.flatMap((group) => group.tabs);
-  return tabs.filter((tab) => rightSideOf(tab)?.scheme === PROPOSED || isMultiDiff(tab));
+  return tabGroups.all.flatMap((group) => group.tabs).filter(isReview);
+}
+
+function isReview(tab: vscode.Tab): boolean {
+  return rightSideOf(tab)?.scheme === PROPOSED || isMultiDiff(tab);
 }
 
 function multiDiffTitle(): string {

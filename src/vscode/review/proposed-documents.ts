@@ -4,11 +4,9 @@ import { showError } from "../messages";
 import type { Proposal } from "./approval";
 import { endLines, withLineEndsOf } from "./line-ends";
 import type { Requests } from "./requests";
+import { TYPING_PAUSE_MS } from "./reviewed";
 
 export const PROPOSED = "reins-proposed";
-
-/** How long typing must pause before the card's counts follow it. */
-const TYPING_PAUSE_MS = 200;
 
 export function proposedUri({ path, id }: Proposal): vscode.Uri {
   return vscode.Uri.file(path).with({ scheme: PROPOSED, query: String(id) });

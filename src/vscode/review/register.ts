@@ -3,32 +3,38 @@ import * as vscode from "vscode";
 import { type App, command } from "../app";
 import type { Approval } from "./approval";
 import { registerCards } from "./cards";
+import { Changes } from "./changes";
 import { answer } from "./confirm";
 import { isCurrent } from "./conversation";
 import { DiffTabs, rightSideOf } from "./diff-tabs";
+import { registerGutter } from "./gutter";
 import { registerHunkActions } from "./hunk-actions";
 import { registerNotifications } from "./notifications";
 import { registerOriginals } from "./originals";
 import { proposedFiles } from "./proposals";
 import { proposalAt, registerProposedDocuments } from "./proposed-documents";
 import type { Requests } from "./requests";
+import { combine } from "./reviewed";
 
 export function registerReview(app: App, requests: Requests): void {
   registerCards(app, requests);
   registerNotifications(app, requests);
   registerProposedDocuments(app.context, requests);
   const tabs = new DiffTabs(app, requests);
-  const files = proposedFiles(app, requests, tabs);
+  const changes = new Changes(app);
+  const files = combine(proposedFiles(app, requests, tabs), changes);
+  registerGutter(app, changes);
   registerOriginals(app.context, files);
   registerHunkActions(app, files);
 
   const answerFiles = (approval: Approval, allow: boolean) =>
     answer(app.host.workspace, approval, { files: approval.openFiles, allow }, false);
 
-  /** Never runs a command, and never answers for another conversation. */
+  /** The edits that wait in the conversation on show, or else its Changes list. It never runs a command. */
   async function answerAll(allow: boolean): Promise<void> {
     const waiting = requests.approvals.filter((approval) => isCurrent(app, approval) && approval.openFiles.length > 0);
     for (const approval of waiting) await answerFiles(approval, allow);
+    if (waiting.length === 0) await changes.answer(changes.files, allow);
   }
 
   async function answerEditor(allow: boolean, uri = activeUri()): Promise<void> {

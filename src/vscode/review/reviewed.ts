@@ -1,5 +1,4 @@
 import type * as vscode from "vscode";
-import type { Unsubscribe } from "../../core/emitter";
 import type { Change, Comparison } from "./comparison";
 
 /** A file with hunks to answer: a proposal that waits, or a file in the Changes list. */
@@ -21,7 +20,23 @@ export interface ReviewedFiles {
   byId(id: number): Reviewed | undefined;
   /** The file whose right side is this document. */
   at(uri: vscode.Uri): Reviewed | undefined;
-  onDidChange(listener: () => void): Unsubscribe;
+  onDidChange(listener: () => void): void;
   /** Shows the files afresh. */
   refresh(): void;
+}
+
+/** How long typing must pause before the hunks and their counts follow it. */
+export const TYPING_PAUSE_MS = 200;
+
+export function combine(...sources: ReviewedFiles[]): ReviewedFiles {
+  return {
+    byId: (id) => sources.map((source) => source.byId(id)).find(Boolean),
+    at: (uri) => sources.map((source) => source.at(uri)).find(Boolean),
+    onDidChange(listener) {
+      for (const source of sources) source.onDidChange(listener);
+    },
+    refresh() {
+      for (const source of sources) source.refresh();
+    },
+  };
 }
