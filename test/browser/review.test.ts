@@ -1,0 +1,186 @@
+import assert from "node:assert/strict";
+import { EventEmitter, once } from "node:events";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { eventually, launchReviewing, type Reviewing } from "../support/editor/reviewing";
+import { calls, callsAll } from "../support/model-server";
+
+const THREE = "one = old\r\n-\r\n-\r\ntwo = old\r\n-\n-\r\nthree = old\r\n";
+const change = (file_path: string) => ({ file_path, old_string: "old", new_string: "new", replace_all: true });
+const edit = (file: string) => calls("edit", change(file));
+const editAll = (...files: string[]) => callsAll(...files.map((file): [string, unknown] => ["edit", change(file)]));
+const simple = ["note", "reword", "typing", "hidden", "a", "b", "c", "d", "e", "stopped", "reloaded", "mine"];
+
+describe("reviewing edits", () => {
+  let editor: Reviewing;
+  const noTabsLeft = () => eventually(async () => assert.equal(await editor.proposedTabs.count(), 0));
+  before(async () => {
+    const files = Object.fromEntries(simple.map((name) => [`${name}.txt`, "值 = old\n"]));
+    editor = await launchReviewing({
+      files: {
+        ...files,
+        "three.txt": `\ufeff${THREE}`,
+        "keys.txt": THREE,
+        "panel.txt": THREE,
+        "buffer.txt": "old\n-\n",
+      },
+    });
+  });
+  after(() => editor?.close());
+
+  it("writes two hunks of three, and tells the model which was rejected", async () => {
+    const ended = await editor.begin(edit("three.txt"));
+    await eventually(async () => assert.equal(await editor.lens("Reject Hunk").count(), 3));
+    assert.equal(await editor.panel.getByRole("button", { name: "Accept" }).count(), 1);
+    assert.equal(await editor.panel.getByRole("button", { name: "Reject" }).count(), 1);
+    await editor.lens("Reject Hunk").nth(1).click();
+    await editor.card.getByRole("img", { name: "2 added, 2 removed" }).waitFor();
+    await editor.proposedText.getByText("two = old").waitFor();
+    assert.equal(editor.onDisk("three.txt"), `\ufeff${THREE}`);
+    await editor.button("Accept").click();
+    const told = await ended();
+    assert.equal(editor.onDisk("three.txt"), "\ufeffone = new\r\n-\r\n-\r\ntwo = old\r\n-\n-\r\nthree = new\r\n");
+    assert.match(told, /reject[\s\S]*two = /i);
+    assert.doesNotMatch(told, /one = |three = /);
+    await noTabsLeft();
+  });
+
+  it("answers hunks by keyboard, and ends with the last", async () => {
+    const ended = await editor.begin(edit("keys.txt"));
+    await editor.proposedText.getByText("one = new").click();
+    for (const [key, left] of [
+      ["Alt+n", 2],
+      ["Alt+y", 1],
+      ["Alt+n", 0],
+    ] as const) {
+      await editor.page.keyboard.press(key);
+      await eventually(async () => assert.equal(await editor.lens("Reject Hunk").count(), left));
+    }
+    await ended();
+    assert.equal(editor.onDisk("keys.txt"), THREE.replace("two = old", "two = new"));
+    await noTabsLeft();
+  });
+
+  it("answers hunks in the card, and gives the keyboard back to the composer", async () => {
+    const ended = await editor.begin(edit("panel.txt"));
+    await editor.button("Hunks of panel.txt").press("Enter");
+    await editor.button("Accept the hunk at line 7").press("Enter");
+    await editor.card.getByRole("img", { name: "2 added, 2 removed" }).waitFor();
+    await editor.button("Reject").press("Enter");
+    await ended();
+    assert.equal(editor.onDisk("panel.txt"), THREE.replace("three = old", "three = new"));
+    await editor.composer.and(editor.panel.locator(":focus")).waitFor();
+  });
+
+  it("writes the proposal as the user corrected it, and tells the model", async () => {
+    const ended = await editor.begin(edit("reword.txt"));
+    await editor.proposedText.getByText("= new").click();
+    await editor.page.keyboard.press("End");
+    await editor.page.keyboard.type("est;");
+    await editor.titleButton("Accept").click();
+    assert.match(await ended(), /值 = newest;/);
+    assert.equal(editor.onDisk("reword.txt"), "值 = newest;\n");
+    await noTabsLeft();
+    assert.equal(await editor.modal.count(), 0);
+  });
+
+  it("passes on the note of a rejection", async () => {
+    const ended = await editor.begin(edit("note.txt"));
+    await editor.button("Add a note").click();
+    await editor.card.getByRole("textbox", { name: "Note" }).fill("请保留原值");
+    await editor.page.keyboard.press("Enter");
+    assert.match(await ended(), /请保留原值/);
+    assert.equal(editor.onDisk("note.txt"), "值 = old\n");
+  });
+
+  it("answers each file of a reply, and lets an answer be taken back", async () => {
+    const ended = await editor.begin(editAll("a.txt", "b.txt", "c.txt"));
+    await editor.button("Accept a.txt").click();
+    await editor.proposedTabs.filter({ hasText: "b.txt" }).waitFor();
+    await editor.button("Accept b.txt").click();
+    await editor.button("Review a.txt again").click();
+    await editor.button("Reject a.txt").click();
+    assert.equal(editor.onDisk("b.txt"), "值 = old\n");
+    await editor.command("Reins: Accept All Changes");
+    await ended();
+    assert.deepEqual(["a.txt", "b.txt", "c.txt"].map(editor.onDisk), ["值 = old\n", "值 = new\n", "值 = new\n"]);
+    await noTabsLeft();
+  });
+
+  it("shows all files in the multi-diff editor", async () => {
+    const created = { file_path: "fresh.txt", content: "fresh\n" };
+    const ended = await editor.begin(callsAll(["edit", change("d.txt")], ["write", created]));
+    await editor.button("Open all changes").click();
+    await editor.page.locator(".multiDiffEntry", { hasText: "fresh.txt" }).waitFor();
+    await editor.titleButton("Reject").click();
+    await ended();
+    assert.equal(editor.onDisk("d.txt"), "值 = old\n");
+    assert.equal(existsSync(join(editor.folder, "fresh.txt")), false);
+    await noTabsLeft();
+  });
+
+  it("leaves the keyboard in the file that the user is typing in", async () => {
+    const reply = new EventEmitter();
+    const ended = await editor.begin({ ...edit("typing.txt"), hold: once(reply, "go") });
+    await editor.openFile("mine.txt");
+    await editor.page.keyboard.type("11");
+    reply.emit("go");
+    await editor.proposedText.getByText("= new").waitFor();
+    await editor.page.keyboard.type("22");
+    await editor.page.keyboard.press("Control+s");
+    await eventually(() => assert.equal(editor.onDisk("mine.txt"), "1122值 = old\n"));
+    await editor.command("Reins: Reject All Changes");
+    await ended();
+    assert.equal(editor.onDisk("typing.txt"), "值 = old\n");
+    await noTabsLeft();
+    await eventually(async () => assert.equal(await editor.page.locator(".editor-group-container").count(), 1));
+  });
+
+  it("edits an unsaved buffer, where Ctrl+Z takes it back, and offers Save and Run", async () => {
+    const { keyboard } = editor.page;
+    const buffer = editor.page.locator(".editor-instance .view-lines");
+    await editor.openFile("buffer.txt");
+    await keyboard.press("Control+End");
+    await keyboard.type("123");
+    const ended = await editor.begin(edit("buffer.txt"), calls("bash", { command: "cp buffer.txt copy.txt" }));
+    await editor.button("Accept").click();
+    await editor.button("Save and Run").waitFor();
+    await noTabsLeft();
+    await buffer.getByText("new").click();
+    assert.equal(editor.onDisk("buffer.txt"), "old\n-\n");
+    await keyboard.press("Control+z");
+    await eventually(async () => assert.match(await buffer.innerText(), /^(?=[\s\S]*old)(?=[\s\S]*123)/));
+    await keyboard.press("Control+y");
+    await buffer.getByText("new").waitFor();
+    await editor.button("Save and Run").click();
+    await ended();
+    assert.equal(editor.onDisk("copy.txt"), "new\n-\n123");
+  });
+
+  it("asks in a notification while the panel is hidden", async () => {
+    const ended = await editor.begin(edit("hidden.txt"));
+    await editor.card.waitFor();
+    assert.equal(await editor.notification("hidden.txt").count(), 0);
+    await editor.command("View: Show Explorer");
+    await editor.answerNotification("hidden.txt", "Accept");
+    await eventually(() => assert.equal(editor.onDisk("hidden.txt"), "值 = new\n"));
+    await editor.openPanel();
+    await ended();
+  });
+
+  it("leaves nothing behind after Stop or a reload", async () => {
+    for (const [file, leave] of [
+      ["stopped.txt", () => editor.command("Reins: Stop")],
+      ["reloaded.txt", editor.reload],
+    ] as const) {
+      editor.server.script(edit(file));
+      await editor.send(`Change ${file}`);
+      await editor.proposedText.getByText("= new").waitFor();
+      await leave();
+      await editor.openPanel();
+      await noTabsLeft();
+      await editor.card.waitFor({ state: "detached" });
+      assert.equal(editor.onDisk(file), "值 = old\n");
+    }
+  });
+});
