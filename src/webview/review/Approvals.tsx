@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import { t } from "@vscode/l10n";
 import type { Card } from "../../bridge/review";
 import { on, send } from "../host";
+import { announce } from "../ui/announce";
 import { Button, Icon } from "../ui/controls";
 import { ApprovalCard } from "./ApprovalCard";
 import { keepingKeyboard } from "./keyboard";
@@ -12,6 +13,8 @@ const cards = signal<Card[]>([]);
 const elsewhere = signal<{ request: number; title: string }[]>([]);
 
 on("review/cards", (message) => {
+  const added = message.cards.find((card) => !cards.value.some(({ id }) => id === card.id));
+  if (added) announce(t("Reins needs your answer: {0}", subjectOf(added)));
   keepingKeyboard(() => {
     cards.value = message.cards;
     elsewhere.value = message.elsewhere;
@@ -42,4 +45,9 @@ export function Approvals() {
       })}
     </>
   );
+}
+
+function subjectOf(card: Card): string {
+  if (card.kind !== "approval") return card.kind === "question" ? card.text : card.title;
+  return [...card.files.map(({ path }) => path), ...card.calls.map(({ detail }) => detail)].join(", ").slice(0, 200);
 }
