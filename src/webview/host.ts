@@ -16,8 +16,14 @@ export const boot: Boot = JSON.parse(document.getElementById("boot")?.textConten
 /** Subscribe at module level, so that the handler is in place before the panel says it is ready. */
 export const on = router.on;
 
+const outgoing = new Router<ToHost>();
+
+/** Lets one part of the panel react to what another tells the host. */
+export const onSend = outgoing.on;
+
 export function send(message: ToHost): void {
   api.postMessage(message);
+  void outgoing.route(message);
 }
 
 // The side bar and the tab are different webviews, and VS Code keeps a state for each. The newer one counts.

@@ -40,7 +40,7 @@ export interface CallRow {
   id: string;
   name: string;
   state: "writing" | "waiting" | "asking" | "running" | Outcome;
-  /** JSON that may be incomplete. Empty once the call has a result. */
+  /** JSON that may be incomplete. Empty once the call has succeeded. */
   arguments: string;
   title: string;
   /** The output. */

@@ -47,6 +47,7 @@ export class Transcript implements Fold {
         break;
       case "drop":
         this.mark(event.target, { dropped: true });
+        this.retireEnd();
         break;
       case "end":
         if (event.reason !== "done") this.currentEnd = this.add({ kind: "end", end: event, current: true });
@@ -101,7 +102,9 @@ export class Transcript implements Fold {
     this.unanswered.delete(result.callId);
     const { callId: id, name, title, outcome: state, summary, durationMs, diffs, uncovered, child } = result;
     const details = { summary, durationMs, diffs, uncovered, child, ...shownOutput(result) };
-    const call: CallRow = { kind: "call", id, name, state, arguments: "", title, ...details };
+    // What did not happen is shown by what was asked for.
+    const asked = state === "ok" ? "" : (waiting?.call.arguments ?? "");
+    const call: CallRow = { kind: "call", id, name, state, arguments: asked, title, ...details };
     if (waiting) {
       Object.assign(waiting.call, call);
       this.touched.push(waiting.index);

@@ -19,13 +19,24 @@ export function registerActions({ panel, conversations, host }: App): void {
   panel.on("transcript/insert", ({ text }) => insertAtCursor(text));
 }
 
+/** Without the user's own message there is nothing to answer. Without a tool's result the work can go on. */
+function dropLatest(agent: Agent): unknown {
+  const { events } = agent.session;
+  const before = events.length;
+  agent.dropLatest();
+  const wasMessage = events
+    .slice(before)
+    .some((event) => event.type === "drop" && events[event.target]?.type === "user");
+  return wasMessage || agent.resume();
+}
+
 async function apply(remedy: Remedy, agent: Agent): Promise<unknown> {
   switch (remedy) {
     case "retry":
     case "continue":
       return agent.running || agent.resume();
     case "drop":
-      return agent.dropLatest();
+      return dropLatest(agent);
     case "openFolder":
       return run("vscode.openFolder");
     case "setApiKey": {

@@ -17,7 +17,7 @@ export function registerAttention({ panel, conversations }: App): void {
 
   const update = () => {
     if (panel.visible) finished.delete(conversations.active);
-    const unseen = [...conversations.all].filter((agent) => !isInSight(agent));
+    const unseen = conversations.all.filter((agent) => !isInSight(agent));
     const asking = unseen.filter((agent) => agent.status.kind === "asking").length;
     const value = asking + unseen.filter((agent) => !agent.running && finished.has(agent)).length;
     const tooltip = asking ? t("Reins needs your answer") : t("Reins has finished");

@@ -30,6 +30,7 @@ function showRows({ panel, conversations, host }: App): void {
     transcripts.set(agent, transcript);
     return transcript;
   };
+  conversations.all.forEach(transcriptOf);
   conversations.onDidAdd(transcriptOf);
 
   /** The conversation on show and those of its sub-agents that the panel has asked for. */

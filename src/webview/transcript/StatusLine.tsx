@@ -5,7 +5,7 @@ import type { Row, Status } from "../../bridge/transcript";
 import { announce } from "../ui/announce";
 import { Icon } from "../ui/controls";
 import { duration, useNow } from "./parts";
-import { following, shown, status } from "./store";
+import { shown, status } from "./store";
 
 /** What the agent is waiting for. It keeps its height when there is nothing to say, so nothing jumps. */
 export function StatusLine() {
@@ -71,8 +71,6 @@ function useAnnouncements(current: Status): void {
   useEffect(() => {
     const wasIdle = previous.current === "idle";
     previous.current = current.kind;
-    // Whoever starts a turn wants to see it.
-    if (wasIdle && current.kind === "working") following.value = true;
     if (current.kind === "retrying") announce(t("The request failed and will be tried again."));
     else if (current.kind === "idle" && !wasIdle) announce(t("Reins has finished."));
     else if (wasIdle && current.kind !== "idle") announce(t("Reins has started."));

@@ -1,6 +1,6 @@
 import { batch, type Signal, signal } from "@preact/signals";
 import { extended, type Row, type RowUpdate, type Status } from "../../bridge/transcript";
-import { on, recall, send } from "../host";
+import { on, onSend, recall, send } from "../host";
 
 /** The rows of one conversation that the panel has been sent. Each is a signal, so a token renders one row. */
 export class Rows {
@@ -61,9 +61,11 @@ export function rowsOf(id: string): Rows {
   return rows;
 }
 
+let saved = recall<Position>("transcript.position");
+
 on("transcript/show", (update) => {
-  const saved = shown.value ? undefined : recall<Position>("transcript.position");
   const position = saved?.id === update.id && saved.index < update.count ? saved : undefined;
+  if (position) saved = undefined;
   conversations.clear();
   batch(() => {
     shown.value = rowsOf(update.id);
@@ -72,6 +74,10 @@ on("transcript/show", (update) => {
     destination.value = position;
     sought.value = undefined;
   });
+});
+
+onSend("composer/send", () => {
+  following.value = true;
 });
 
 on("transcript/update", (update) => rowsOf(update.id).take(update));
