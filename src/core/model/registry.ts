@@ -8,10 +8,19 @@ import { ServedModel } from "./served-model";
 import { Slots } from "./slots";
 
 const PROBE_MS = 3000;
+/** A local server may be restarted with another context size, so it is asked again this often. */
+const FRESH_MS = 30_000;
+
+interface Entry {
+  settings: string;
+  told: string;
+  freshUntil: number;
+  model: Model;
+}
 
 /** Finds models by id. Each is kept, with what it has learnt and encoded, until its provider's settings change. */
 export class ModelRegistry implements Models {
-  readonly #models = new Map<string, { settings: string; model: Promise<Model> }>();
+  readonly #models = new Map<string, Entry>();
   readonly #slots = new Map<string, Slots>();
 
   constructor(
@@ -24,10 +33,20 @@ export class ModelRegistry implements Models {
     if (id === DEMO_MODEL) return demoModel;
     const { provider, name } = splitModelId(id);
     const settings = JSON.stringify(this.#settingsOf(provider));
-    const known = this.#models.get(id);
-    if (known?.settings === settings) return known.model;
-    const model = this.#create(provider, name);
-    this.#models.set(id, { settings, model });
+    const entry = this.#models.get(id);
+    const known = entry?.settings === settings ? entry : undefined;
+    if (known && Date.now() < known.freshUntil) return known.model;
+
+    const endpoint = this.endpoint(provider);
+    const { kind, url } = endpoint.provider;
+    // A gateway may still serve a name that DeepSeek itself has retired.
+    const retired = kind === "deepseek" && retirementNotice(name);
+    if (retired) throw new ModelError("unknown-model", retired);
+    const facts = dialects[kind].contextPath ? await loadedFacts(endpoint, name, AbortSignal.timeout(PROBE_MS)) : {};
+    const told = JSON.stringify(facts);
+    const unchanged = known && (told === known.told || !facts.contextWindow);
+    const model = unchanged ? known.model : new ServedModel(endpoint, name, this.#slotsAt(url.origin), facts);
+    this.#models.set(id, { settings, told, freshUntil: Date.now() + FRESH_MS, model });
     return model;
   }
 
@@ -45,16 +64,10 @@ export class ModelRegistry implements Models {
     return new Endpoint(provider, this.http, async () => trial.key ?? this.apiKey(provider.url.origin));
   }
 
-  async #create(providerName: string, name: string): Promise<Model> {
-    const endpoint = this.endpoint(providerName);
-    const { kind, url } = endpoint.provider;
-    // A gateway may still serve a name that DeepSeek itself has retired.
-    const retired = kind === "deepseek" && retirementNotice(name);
-    if (retired) throw new ModelError("unknown-model", retired);
-    const slots = this.#slots.get(url.origin) ?? new Slots();
-    this.#slots.set(url.origin, slots);
-    const told = dialects[kind].contextPath ? await loadedFacts(endpoint, name, AbortSignal.timeout(PROBE_MS)) : {};
-    return new ServedModel(endpoint, name, slots, told);
+  #slotsAt(origin: string): Slots {
+    const slots = this.#slots.get(origin) ?? new Slots();
+    this.#slots.set(origin, slots);
+    return slots;
   }
 
   #settingsOf(name: string): ProviderSettings {
