@@ -1,11 +1,10 @@
+import { join } from "node:path";
+import { BudgetKeeper } from "../core/agent/budget-keeper";
 import type { Host } from "../core/host";
 import type { NodeOptions } from "./host";
+import { DayFile } from "./spending-day";
 
-export function createSpending(_host: Host, _options: NodeOptions): Host["spending"] {
-  return {
-    admit: async (agent, { maxTokens }) => ({
-      maxTokens,
-      settle: (record) => agent.session.append({ type: "call", ...record }),
-    }),
-  };
+export function createSpending(host: Host, options: NodeOptions): Host["spending"] {
+  const today = new DayFile(join(options.workspace.dataHome, "spending"), () => host.now());
+  return new BudgetKeeper(host, today, options.offPeak ?? false);
 }

@@ -1,8 +1,13 @@
 import type { Effort, Usage } from "../model/model";
+import type { Cost } from "../model/money";
+import type { Price } from "../model/prices";
+import type { UserInput } from "./events";
 
 /** One attempt to call a model, whatever came of it. */
 export interface CallRecord {
-  purpose: "step" | "summary" | "one-shot";
+  /** `web` is a tool's own request. `sub-agent` repeats a call from the log of `child`, so that one log has the whole bill. */
+  purpose: "step" | "summary" | "one-shot" | "web" | "sub-agent";
+  child?: { id: string; seq: number };
   model: string;
   answeredBy?: string;
   effort: Effort;
@@ -21,4 +26,16 @@ export interface CallRecord {
 }
 
 /** Events about money. A step's `call` comes right before its `reply`. */
-export type LedgerEvent = { type: "call" } & CallRecord;
+export type LedgerEvent =
+  /** `price` is absent when it is unknown. */
+  | ({ type: "call"; price?: Price } & CallRecord)
+  /** The user has raised the cap of the task under way. */
+  | { type: "raise"; by: Cost }
+  /** A message that waits for the off-peak price. It names its conversation, so that a fork does not send it too. */
+  | { type: "held"; conversation: string; input: UserInput; until: number }
+  | { type: "released"; held: number; sent: boolean };
+
+/** Whether the call sent this conversation's own history. */
+export function sendsHistory({ purpose }: Pick<CallRecord, "purpose">): boolean {
+  return purpose !== "web" && purpose !== "sub-agent";
+}
