@@ -1,4 +1,4 @@
-import { cp, mkdir, mkdtemp, readFile, realpath } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readFile, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
@@ -20,6 +20,8 @@ export async function tryDemo(app: App): Promise<void> {
   await mkdir(storage, { recursive: true });
   const copy = join(await realpath(await mkdtemp(join(storage, "demo-"))), "reins-demo");
   await cp(app.context.asAbsolutePath("media/demo"), copy, { recursive: true });
+  // The manifest activates the extension on this file, so that the new window starts by itself.
+  await writeFile(join(copy, ".reins-demo"), "");
   await app.context.globalState.update(PENDING, copy);
   await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(copy), {
     forceNewWindow: root !== undefined,

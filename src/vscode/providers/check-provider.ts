@@ -1,0 +1,46 @@
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { type CheckStep, checkModel } from "../../core/model/check";
+import type { App } from "../app";
+import { markReady, realModel } from "./choice";
+import { setApiKey } from "./set-key";
+
+const ICONS = { ok: "$(pass)", warning: "$(warning)", failed: "$(error)" };
+
+/** Shows each step of the check as it ends. Closing the list stops it, and picking a step shows its text whole. */
+export async function checkProvider(app: App): Promise<void> {
+  const model = await app.host.models.get(realModel(app));
+  if ((await app.host.models.needsKey(model.id)) && !(await setApiKey(app, model.provider))) return;
+
+  const stop = new AbortController();
+  const list = Object.assign(vscode.window.createQuickPick(), {
+    title: t("Check Provider: {0}", model.id),
+    placeholder: t("Making three small requests…"),
+    ignoreFocusOut: true,
+    busy: true,
+  });
+  list.onDidHide(() => {
+    stop.abort();
+    list.dispose();
+  });
+  list.onDidAccept(() => {
+    const detail = list.selectedItems[0]?.detail;
+    if (detail) void vscode.window.showInformationMessage(model.id, { modal: true, detail });
+  });
+  list.show();
+
+  const steps: CheckStep[] = [];
+  try {
+    for await (const step of checkModel(model, stop.signal)) {
+      steps.push(step);
+      const description = t("{0} ms", step.durationMs);
+      list.items = [...list.items, { label: `${ICONS[step.outcome]} ${step.name}`, description, detail: step.detail }];
+    }
+  } catch (error) {
+    if (stop.signal.aborted) return;
+    throw error;
+  }
+  const works = steps.every((step) => step.outcome !== "failed");
+  Object.assign(list, { busy: false, placeholder: works ? t("The provider works.") : t("The check failed.") });
+  if (works) markReady();
+}
