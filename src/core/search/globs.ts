@@ -1,4 +1,4 @@
-import { braceExpand, makeRe } from "minimatch";
+import { braceExpand, Minimatch } from "minimatch";
 
 export interface GlobFilter {
   /** Takes a file's relative path with forward slashes, in each form that the glob may have meant. */
@@ -12,25 +12,25 @@ export function globFilter(glob: string | undefined): GlobFilter {
   const globs = glob?.trim() ? braceExpand(glob.includes(",") ? `{${glob},}` : glob) : [];
   const all = globs.map((each) => each.trim()).filter(Boolean);
   const wanted = all.filter((each) => !each.startsWith("!"));
-  const include = wanted.map(toRegExp);
-  const exclude = all.filter((each) => each.startsWith("!")).map((each) => toRegExp(each.slice(1)));
+  const include = wanted.flatMap(readings);
+  const exclude = all.filter((each) => each.startsWith("!")).flatMap((each) => readings(each.slice(1)));
   const names = wanted.map((each) => each.slice(each.lastIndexOf("/") + 1));
   return {
     matches: (...forms) => {
-      const fits = (pattern: RegExp) => forms.some((form) => pattern.test(form));
+      const fits = (pattern: Minimatch) => forms.some((form) => pattern.match(form));
       return (include.length === 0 || include.some(fits)) && !exclude.some(fits);
     },
     names: names.every((name) => /^[\w.*-]+$/.test(name) && !name.includes("**")) ? names : [],
   };
 }
 
-function toRegExp(glob: string): RegExp {
+function readings(glob: string): Minimatch[] {
   const whole = glob.endsWith("/") ? `${glob}**` : glob;
   const anchored = whole.includes("/") ? whole.replace(/^\.?\//, "") : `**/${whole}`;
   const options = { dot: true, nocomment: true, platform: "linux" } as const;
   // Folders such as app/[id] are common, so brackets count as themselves too.
-  const readings = new Set([anchored, anchored.replace(/[[\]]/g, "[$&]")]);
-  return new RegExp([...readings].map((each) => (makeRe(each, options) || /$^/).source).join("|"));
+  const forms = new Set([anchored, anchored.replace(/[[\]]/g, "[$&]")]);
+  return [...forms].map((each) => new Minimatch(each, options));
 }
 
 /** Parts a glob into the folder that it spells out and the rest, which stays anchored to that folder. */
