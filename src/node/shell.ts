@@ -24,6 +24,7 @@ import { startCommand } from "./processes/command";
 import { LoginPath } from "./processes/login-path";
 import { createOutputFile } from "./processes/output-file";
 import { type ProcessTree, ProcessTrees } from "./processes/tree";
+import { Sandbox } from "./sandbox/sandbox";
 
 export function createShell(host: Host, _options: NodeOptions): Shell {
   return new NodeShell(host, shellKindOf(process.platform));
@@ -42,6 +43,7 @@ export class NodeShell implements Shell {
   readonly jobs: Jobs;
   private readonly trees = new ProcessTrees();
   private readonly loginPath: LoginPath;
+  private readonly sandbox: Sandbox;
   private readonly started = new Emitter<Command>();
   readonly onDidStart = this.started.on;
   private readonly running = new Set<Command>();
@@ -52,6 +54,7 @@ export class NodeShell implements Shell {
     readonly kind: ShellKind,
   ) {
     this.jobs = new Jobs(host);
+    this.sandbox = new Sandbox(host);
     this.loginPath = new LoginPath(host.workspace, this.trees);
   }
 
@@ -60,9 +63,11 @@ export class NodeShell implements Shell {
   }
 
   async start(request: CommandRequest): Promise<Command> {
-    if (request.sandboxed) throw new Error("This machine has no sandbox.");
-    const invocation = await this.invocation(request.program, request.env);
-    const command = await startCommand(this.trees, invocation, request);
+    const { program, env, sandboxed } = request;
+    const { invocation, settle } = sandboxed
+      ? await this.sandbox.wrap(await this.invocation(program, undefined), request)
+      : { invocation: await this.invocation(program, env), settle: async () => [] };
+    const command = await startCommand(this.trees, invocation, request, settle);
     this.running.add(command);
     void command.finished.then(() => this.running.delete(command));
     this.started.emit(command);
@@ -80,7 +85,7 @@ export class NodeShell implements Shell {
   }
 
   async canSandbox(): Promise<boolean> {
-    return false;
+    return (await this.sandbox.program()) !== undefined;
   }
 
   createOutputFile() {
@@ -102,6 +107,7 @@ export class NodeShell implements Shell {
   async dispose(): Promise<void> {
     await Promise.all([...this.running].map((command) => command.stop("user")));
     await this.trees.dispose();
+    await this.sandbox.dispose();
   }
 
   private async path(): Promise<Environment> {

@@ -27,6 +27,11 @@ export function systemProgram(env: Environment, name: string): string {
   return `${env.SystemRoot ?? "C:\\Windows"}\\System32\\${name}`;
 }
 
+/** The PATH for our own helpers, which a folder of the workspace must not be able to stand in for. */
+export function systemFirst(platform: string, env: Environment): Environment {
+  return platform === "win32" ? {} : { PATH: `/usr/bin:/bin:${env.PATH}` };
+}
+
 export const POWERSHELL_FLAGS = ["-NoLogo", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass"];
 
 export function shellInvocation(kind: ShellKind, shell: string, line: string): Invocation {

@@ -1,4 +1,6 @@
+import { relative } from "node:path";
 import { t } from "@vscode/l10n";
+import type { Agent } from "../agent/agent";
 import type { Host } from "../host";
 import type { Prepared, RunContext, ToolContext, ToolOutput } from "../tools/tool";
 import { displayPath } from "../workspace";
@@ -17,13 +19,12 @@ const JOB_START_MS = 400;
 
 export interface CommandPlan extends Omit<CommandRequest, "sandboxed"> {
   timeoutMs?: number;
-  background?: boolean;
   unsandboxed?: boolean;
 }
 
 /** A tool call that runs a command. The gate judges `title`, so that must be the whole of it as a shell line. */
 export async function prepareCommand(plan: CommandPlan, { agent, host }: ToolContext): Promise<Prepared> {
-  const { program, title, cwd, env } = plan;
+  const { program, title, cwd, env, background } = plan;
   const sandboxed = host.settings().sandbox && !plan.unsandboxed;
   if (sandboxed && !(await host.shell.canSandbox())) {
     throw new Error("Sandbox mode is on, but this machine has no sandbox. Set unsandboxed to ask to run without one.");
@@ -39,11 +40,11 @@ export async function prepareCommand(plan: CommandPlan, { agent, host }: ToolCon
       if ((await host.files.stat(cwd))?.kind !== "folder") {
         throw new Error(`No such folder: ${displayPath(host.workspace, cwd)}`);
       }
-      const command = await host.shell.start({ program, title, cwd, env, sandboxed, signal: context.signal });
+      const { signal } = context;
+      const command = await host.shell.start({ program, title, cwd, env, sandboxed, background, signal });
+      if (sandboxed) void command.finished.then((exit) => warnOfIntrusions(agent, exit));
       const asJob = () => host.shell.jobs.add(command, agent.root.session.id);
-      return plan.background
-        ? startJob(asJob(), context.signal)
-        : await awaitCommand(host, command, timeoutMs, context, asJob);
+      return background ? startJob(asJob(), signal) : await awaitCommand(host, command, timeoutMs, context, asJob);
     },
   };
 }
@@ -110,10 +111,27 @@ export function summarizeExit({ code, stoppedBy }: Exit): string {
   return stoppedBy === "timeout" ? t("timed out") : t("stopped");
 }
 
+function warnOfIntrusions({ host, root }: Agent, { intrusions = [] }: Exit): void {
+  for (const { path, renamed } of intrusions) {
+    const name = displayPath(host.workspace, path);
+    const text = renamed
+      ? t(
+          "{0} appeared during a sandboxed command and can make programs run, so it was renamed to end in .blocked.",
+          name,
+        )
+      : t("{0} appeared during a sandboxed job and can make programs run. Check it unless you made it.", name);
+    root.session.append({ type: "notice", level: "warning", text });
+  }
+}
+
 const REFUSAL =
   /read-only file system|permission denied|not permitted|resource busy|unreachable|resolve host|name resolution|(?:couldn't|failed to) connect|connection refused|fetch failed|\bE(?:ROFS|ACCES|PERM|BUSY|AI_AGAIN|NOTFOUND|NETUNREACH|CONNREFUSED)\b/i;
 
 function sandboxNote({ request }: Command, exit: Exit, output: string): string {
+  const blocked = exit.intrusions?.filter(({ renamed }) => renamed).map(({ path }) => relative(request.cwd, path));
+  if (blocked?.length) {
+    return `[The sandbox may not create ${blocked.join(", ")}: renamed to *.blocked. Use write, or rerun with unsandboxed: true.]`;
+  }
   if (!request.sandboxed || exit.stoppedBy) return "";
   // The system's messages may be in any language, so a failure gets a word even without a known one.
   if (!REFUSAL.test(output)) return exit.code === 0 ? "" : "[sandboxed]";

@@ -35,6 +35,7 @@ export interface CommandRequest {
   cwd: string;
   env?: Record<string, string>;
   sandboxed: boolean;
+  background?: boolean;
   /** Nothing is started once this has aborted. */
   signal?: AbortSignal;
 }
@@ -59,6 +60,14 @@ export interface Exit {
   stoppedBy?: Stopper;
   /** Processes that it started are still running. */
   lingering: boolean;
+  intrusions?: Intrusion[];
+}
+
+/** A protected path that appeared while a sandboxed command ran. */
+export interface Intrusion {
+  path: string;
+  /** It now ends in `.blocked`. */
+  renamed: boolean;
 }
 
 export interface CaptureOptions {

@@ -2,7 +2,7 @@ import { closeSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Invocation } from "../../core/commands/platform";
-import type { Command, CommandRequest, Exit, Stopper } from "../../core/commands/shell";
+import type { Command, CommandRequest, Exit, Intrusion, Stopper } from "../../core/commands/shell";
 import { plainTextDecoder } from "../../core/commands/text";
 import { Emitter } from "../../core/emitter";
 import { openPipe } from "./pipes";
@@ -10,10 +10,14 @@ import type { ProcessTree, ProcessTrees } from "./tree";
 
 const LINGER_POLL_MS = 1000;
 
+/** Tidies up after the command, before its end is reported. */
+type Settle = () => Promise<Intrusion[]>;
+
 export async function startCommand(
   trees: ProcessTrees,
   invocation: Invocation,
   request: CommandRequest,
+  settle: Settle,
 ): Promise<Command> {
   const pipe = await openPipe();
   const out = pipe?.writeFd ?? "pipe";
@@ -22,9 +26,10 @@ export async function startCommand(
     const tree = trees.spawn(invocation, request.cwd, ["ignore", out, out]);
     if (tree.child.pid === undefined) await tree.exited;
     const streams = [pipe?.reader, tree.child.stdout, tree.child.stderr].filter((stream) => stream != null);
-    return new RunningCommand(request, tree, streams);
+    return new RunningCommand(request, tree, streams, settle);
   } catch (error) {
     pipe?.reader.destroy();
+    await settle();
     throw error;
   } finally {
     if (pipe) closeSync(pipe.writeFd);
@@ -46,6 +51,7 @@ class RunningCommand implements Command {
     readonly request: CommandRequest,
     private readonly tree: ProcessTree,
     private readonly streams: Readable[],
+    private readonly settle: Settle,
   ) {
     this.outputClosed = Promise.all(streams.map((stream) => this.relay(stream))).then(() => {
       this.outputIsOpen = false;
@@ -80,7 +86,8 @@ class RunningCommand implements Command {
     await Promise.race([drained, stopping.then(() => this.ending).then(() => sleep(100, undefined, { ref: false }))]);
     const lingering = !this.ending && (await this.hasLeftovers());
     await this.ending;
-    return { code: this.tree.exitCode, stoppedBy: this.stoppedBy, lingering: lingering && !this.ending };
+    const intrusions = await this.settle().catch(() => []);
+    return { code: this.tree.exitCode, stoppedBy: this.stoppedBy, lingering: lingering && !this.ending, intrusions };
   }
 
   private async hasLeftovers(): Promise<boolean> {
@@ -96,6 +103,6 @@ class RunningCommand implements Command {
     await this.ending;
     this.tree.release();
     for (const stream of this.streams) stream.destroy();
-    return { code: exit.code, stoppedBy: this.stoppedBy, lingering: false };
+    return { ...exit, stoppedBy: this.stoppedBy, lingering: false };
   }
 }

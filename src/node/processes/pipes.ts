@@ -5,6 +5,7 @@ import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { systemFirst } from "../../core/commands/platform";
 
 export interface Pipe {
   reader: Socket;
@@ -37,7 +38,7 @@ const READ = constants.O_RDONLY | constants.O_NONBLOCK;
 
 async function makePipe(): Promise<number> {
   const path = join(tmpdir(), `reins-${randomUUID()}`);
-  await promisify(execFile)("mkfifo", ["-m", "600", path]);
+  await promisify(execFile)("mkfifo", ["-m", "600", path], { env: systemFirst(process.platform, process.env) });
   const anchor = openSync(path, READ);
   unlinkSync(path);
   return anchor;

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
-import { childEnvironment } from "../../core/commands/platform";
+import { childEnvironment, systemFirst } from "../../core/commands/platform";
 import { watchdogCommand } from "../../core/commands/sweep";
 
 /** A small process that outlives this one for just long enough to end what this one started. */
@@ -14,7 +14,7 @@ export class Watchdog {
     const [file, ...args] = watchdogCommand(platform, process.env, marker);
     this.child = spawn(file, args, {
       cwd: tmpdir(),
-      env: childEnvironment(platform, process.env),
+      env: childEnvironment(platform, process.env, systemFirst(process.platform, process.env)),
       stdio: ["pipe", "ignore", "ignore"],
       detached: platform !== "win32",
       windowsHide: true,

@@ -1,3 +1,122 @@
-import type { Tool } from "../../core/tools/tool";
+import { basename } from "node:path";
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import * as z from "zod";
+import { prepareCommand, summarizeExit } from "../../core/commands/run";
+import { clip } from "../../core/commands/text";
+import type { Host } from "../../core/host";
+import { defineTool, type Prepared, type Tool, type ToolOutput } from "../../core/tools/tool";
+import { folderOf, plansOf } from "./task-plans";
 
-export const taskTools: Tool[] = [];
+const TIMEOUT_MS = 600_000;
+const MAX_LISTED = 100;
+
+const taskTool = defineTool({
+  name: "task",
+  description: "Run a VS Code task, or list them if no name.",
+  input: z.object({ name: z.string().optional(), unsandboxed: z.boolean().optional() }),
+  async prepare({ name, unsandboxed }, context) {
+    const { host } = context;
+    // Finding tasks can itself run a project's build tool.
+    if (!host.workspace.trusted) throw new Error("Tasks are not available in an untrusted workspace.");
+    const tasks = byLabel(await vscode.tasks.fetchTasks());
+    if (!name) return { title: "", effects: [], run: async () => ({ text: list(host, tasks) }) };
+
+    const sameName = [...tasks.values()].filter((each) => each.name === name);
+    const task = tasks.get(name) ?? (sameName.length === 1 ? sameName[0] : undefined);
+    if (!task) throw new Error(`No task is called ${name}. Call task without a name to list them.`);
+    const plans = plansOf(host, task, [...tasks.values()]);
+    if (!plans) return inEditor(name, task);
+    const steps = plans.map((plan) => prepareCommand({ ...plan, timeoutMs: TIMEOUT_MS, unsandboxed }, context));
+    return inSequence(await Promise.all(steps));
+  },
+});
+
+export const taskTools: Tool[] = [taskTool];
+
+/** Labels as the task picker shows them, with the folder where several are open. */
+function byLabel(tasks: vscode.Task[]): Map<string, vscode.Task> {
+  const several = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
+  const labelOf = (task: vscode.Task) => {
+    const isPlain = ["shell", "process", "$composite", "$empty"].includes(task.definition.type);
+    const name =
+      isPlain || task.name.startsWith(`${task.source}:`) || task.source === "Workspace"
+        ? task.name
+        : `${task.source}: ${task.name}`;
+    const folder = folderOf(task);
+    return several && folder ? `${name} (${basename(folder)})` : name;
+  };
+  return new Map(tasks.map((task) => [labelOf(task), task]));
+}
+
+function list(host: Host, tasks: Map<string, vscode.Task>): string {
+  const lines = [...tasks].map(([label, task], index) => {
+    const plans = index < MAX_LISTED ? plansOf(host, task, [...tasks.values()]) : undefined;
+    return plans ? `${label} = ${clip(plans.map(({ title }) => title).join(" && "), 160)}` : label;
+  });
+  return lines.join("\n") || "This workspace has no tasks.";
+}
+
+function inSequence(steps: Prepared[]): Prepared {
+  return {
+    title: steps.map(({ title }) => title).join(" && "),
+    effects: steps.flatMap(({ effects }) => effects),
+    deadlineMs: steps.reduce((sum, { deadlineMs = 0 }) => sum + deadlineMs, 0),
+    async run(context) {
+      const texts: string[] = [];
+      let last: ToolOutput | undefined;
+      for (const step of steps) {
+        last = await step.run(context);
+        texts.push(steps.length > 1 ? `$ ${step.title}\n${last.text}` : last.text);
+        if (last.outcome === "error") break;
+      }
+      return { ...last, text: texts.join("\n") };
+    },
+  };
+}
+
+/** The Tasks API gives no output, so all that can be told is how the task ended. */
+function inEditor(name: string, task: vscode.Task): Prepared {
+  return {
+    title: name,
+    effects: [{ kind: "task", name }],
+    deadlineMs: TIMEOUT_MS,
+    async run({ signal }) {
+      if (task.isBackground) {
+        await vscode.tasks.executeTask(task);
+        return {
+          text: "Started in VS Code's terminal. Its output is not available.",
+          summary: t("running in the background"),
+        };
+      }
+      const code = await execute(task, signal);
+      if (code === undefined) return { text: "The task ended without an exit code. Its output is not available." };
+      return {
+        text: `[exit ${code}] VS Code ran this task, so its output is not available.`,
+        outcome: code === 0 ? "ok" : "error",
+        summary: summarizeExit({ code, lingering: false }),
+      };
+    },
+  };
+}
+
+async function execute(task: vscode.Task, signal: AbortSignal): Promise<number | undefined> {
+  const isOurs = ({ task: other }: vscode.TaskExecution) =>
+    other.name === task.name && other.source === task.source && folderOf(other) === folderOf(task);
+  const listeners: vscode.Disposable[] = [];
+  // Listening comes first: a quick task ends before `executeTask` answers.
+  return new Promise<number | undefined>((resolve, reject) => {
+    listeners.push(
+      vscode.tasks.onDidEndTaskProcess(({ execution, exitCode }) => isOurs(execution) && resolve(exitCode)),
+      vscode.tasks.onDidEndTask(({ execution }) => isOurs(execution) && resolve(undefined)),
+    );
+    const started = vscode.tasks.executeTask(task);
+    started.then(undefined, reject);
+    const stop = () => {
+      started.then((execution) => execution.terminate(), reject);
+      resolve(undefined);
+    };
+    signal.addEventListener("abort", stop);
+    listeners.push({ dispose: () => signal.removeEventListener("abort", stop) });
+  }).finally(() => vscode.Disposable.from(...listeners).dispose());
+}

@@ -1,0 +1,78 @@
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+import type { CommandPlan } from "../../core/commands/run";
+import { callable, planOfTask, quote, type TaskCommand } from "../../core/commands/task-line";
+import type { Host } from "../../core/host";
+import type { ShellKind } from "../../core/permissions/effects";
+import { workingFolder } from "../../core/workspace";
+import { fillVariables, NeedsEditor } from "./task-variables";
+
+/** The commands that a task comes to, its dependencies first. Undefined when only VS Code can run it. */
+export function plansOf(host: Host, task: vscode.Task, all: vscode.Task[]): CommandPlan[] | undefined {
+  const seen = new Set<vscode.Task>();
+  const visit = (each: vscode.Task | undefined): CommandPlan[] => {
+    // Only VS Code's problem matchers know when a watcher that another task needs is ready.
+    if (!each || (each !== task && each.isBackground)) throw new NeedsEditor();
+    if (seen.has(each)) return [];
+    seen.add(each);
+    const named = (label: unknown) =>
+      all.filter((other) => [other.name, `${other.source}: ${other.name}`].includes(String(label)));
+    const earlier = dependenciesOf(each).flatMap((label) =>
+      visit(named(label).find((other) => folderOf(other) === folderOf(each))),
+    );
+    if (!each.execution && earlier.length > 0) return earlier;
+    return [...earlier, { ...planOfTask(host.shell.kind, commandOf(host, each)), background: each.isBackground }];
+  };
+  try {
+    return visit(task);
+  } catch (error) {
+    if (error instanceof NeedsEditor) return undefined;
+    throw error;
+  }
+}
+
+export function folderOf({ scope }: vscode.Task): string | undefined {
+  return typeof scope === "object" ? scope.uri.fsPath : undefined;
+}
+
+/** The Tasks API leaves `dependsOn` out, so it comes from the configuration. */
+function dependenciesOf(task: vscode.Task): unknown[] {
+  const scope = typeof task.scope === "object" ? task.scope.uri : undefined;
+  const found = vscode.workspace
+    .getConfiguration("tasks", scope)
+    .inspect<{ label?: string; dependsOn?: unknown }[]>("tasks");
+  const entries = [found?.workspaceFolderValue, found?.workspaceValue, found?.globalValue].flat();
+  return [entries.find((entry) => entry?.label === task.name)?.dependsOn ?? []].flat();
+}
+
+function commandOf(host: Host, task: vscode.Task): TaskCommand {
+  const { execution } = task;
+  if (!(execution instanceof vscode.ShellExecution || execution instanceof vscode.ProcessExecution))
+    throw new NeedsEditor();
+  const folder = folderOf(task) ?? workingFolder(host.workspace);
+  const fill = (text: string) => fillVariables(text, folder, host.workspace.userHome);
+  const { cwd = ".", env = {} } = execution.options ?? {};
+  const place = {
+    cwd: resolve(folder, fill(cwd)),
+    env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(String(value))])),
+  };
+  if (execution instanceof vscode.ProcessExecution) {
+    return { ...place, runs: { argv: [fill(execution.process), ...execution.args.map(fill)] } };
+  }
+  // A task that names its own shell is written and quoted for that one.
+  if (execution.options?.executable) throw new NeedsEditor();
+  return { ...place, runs: { line: shellLine(host.shell.kind, execution, fill) } };
+}
+
+/** As VS Code does it: a word is quoted if it asks to be, or holds a space. The shell may expand the others. */
+function shellLine(kind: ShellKind, execution: vscode.ShellExecution, fill: (text: string) => string): string {
+  if (execution.commandLine !== undefined) return fill(execution.commandLine);
+  const { command = "", args = [] } = execution;
+  if (typeof command === "string" && args.length === 0) return fill(command);
+  const words = [command, ...args].map((word) => {
+    const text = fill(typeof word === "string" ? word : word.value);
+    if (typeof word !== "string") return word.quoting === vscode.ShellQuoting.Weak ? `"${text}"` : quote(kind, text);
+    return text === "" || text.replace(/"[^"]*"|'[^']*'|\\ /g, "").includes(" ") ? quote(kind, text) : text;
+  });
+  return callable(kind, words.join(" "));
+}
