@@ -113,13 +113,16 @@ function latestCall(messages: readonly Message[]) {
   return { name: call.name, count: reply.calls.length, result: resultOf(messages, call.id) };
 }
 
-/** A read of an unchanged file may only say so, in which case the one before it holds the text. */
+/** What cart.js holds, as far as the script cares. A read may only refer to an earlier one, or to the edit. */
 function latestSource(messages: readonly Message[]): string {
-  const reads = messages
+  return messages
     .flatMap((message) => (message.role === "assistant" ? message.calls : []))
     .filter((call) => call.name === "read" && call.arguments.includes(`"${SOURCE}"`))
-    .map((call) => resultOf(messages, call.id));
-  return reads.findLast((text) => !/^.*unchanged.*$/i.test(text.trim())) ?? "";
+    .map((call) => resultOf(messages, call.id))
+    .reduce((known, text) => {
+      if (text.startsWith("[Unchanged")) return known;
+      return text.startsWith("[Exactly as your own changes") ? known.replace(BUG, FIX) : text;
+    }, "");
 }
 
 function resultOf(messages: readonly Message[], id: string): string {

@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { nextDemoStep } from "./demo-script";
 import type { Model, ToolCall } from "./model";
+import { noUsage } from "./money";
 
 export const DEMO_MODEL = "demo/demo";
 
@@ -40,7 +41,6 @@ export const demoModel: Model = {
         arguments: JSON.stringify(input),
       }),
     );
-    const usage = { cached: 0, uncached: 0, output: 0, reasoning: 0 };
-    return { message: { role: "assistant", reasoning, text, calls }, cut: false, usage, answeredBy: "demo" };
+    return { message: { role: "assistant", reasoning, text, calls }, cut: false, usage: noUsage(), answeredBy: "demo" };
   },
 };

@@ -1,6 +1,7 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { type CheckStep, checkModel } from "../../core/model/check";
+import { costOf, formatCost } from "../../core/model/money";
 import type { App } from "../app";
 import { markReady, realModel } from "./choice";
 import { setApiKey } from "./set-key";
@@ -33,7 +34,8 @@ export async function checkProvider(app: App): Promise<void> {
   try {
     for await (const step of checkModel(model, stop.signal)) {
       steps.push(step);
-      const description = t("{0} ms", step.durationMs);
+      const cost = step.usage ? [formatCost(costOf(step.usage, app.host.spending.price(model)))] : [];
+      const description = [t("{0} ms", step.durationMs), ...cost].join(" · ");
       list.items = [...list.items, { label: `${ICONS[step.outcome]} ${step.name}`, description, detail: step.detail }];
     }
   } catch (error) {

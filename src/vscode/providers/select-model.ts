@@ -6,6 +6,7 @@ import type { ModelFacts } from "../../core/model/model";
 import { DEEPSEEK_MODELS, withBuiltIn } from "../../core/model/providers";
 import { splitModelId } from "../../core/model/registry";
 import type { App } from "../app";
+import { switchCost } from "../cost/switch-cost";
 import { LOOKUP_MS, saveProvider, useModel } from "./choice";
 
 interface Item extends vscode.QuickPickItem {
@@ -27,6 +28,11 @@ export async function selectModel(app: App): Promise<void> {
     title: t("Select Model"),
     placeholder: t("Pick a model, or type provider/model"),
     busy: true,
+  });
+  // Any other model starts with a cold cache. Its price is shown for the row in focus, as it may take a request.
+  picker.onDidChangeActive(async ([item]) => {
+    const cost = item?.model && (await switchCost(app, { model: item.model }));
+    if (picker.activeItems[0] === item) picker.title = cost ? t("Select Model ({0})", cost) : t("Select Model");
   });
   const refresh = () => {
     const typed = picker.value.trim();

@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { launchEditor } from "../support/editor";
+import { calls, type ModelServer, says, startModelServer } from "../support/model-server";
+
+describe("providers in the editor", () => {
+  let editor: Awaited<ReturnType<typeof launchEditor>>;
+  let server: ModelServer;
+  const userSettings = () => readFileSync(join(editor.userData, "User", "settings.json"), "utf8");
+
+  before(async () => {
+    server = await startModelServer([], { apiKey: "sk-right-0123456789", contextWindow: 200_000 });
+    editor = await launchEditor({ files: { "a.txt": "one\n" }, settings: { "git.enabled": true } });
+    await editor.openPanel();
+  });
+  after(() => Promise.all([editor?.close(), server?.close()]));
+
+  it("adds a provider, refusing a wrong key at once", async () => {
+    await editor.command("Reins: Add Provider");
+    await editor.pick("Custom URL");
+    await editor.answerInput("base URL", server.url);
+    await editor.answerInput("API key", "sk-wrong");
+    await editor.quickInput.getByText(/missing or was refused/).waitFor();
+    await editor.screenshot("providers-key");
+    await editor.answerInput("API key", "sk-right-0123456789");
+    await editor.pick("deepseek-flash");
+    await editor.notification("Now using 127.0.0.1/deepseek-flash").waitFor();
+    assert.doesNotMatch(userSettings(), /sk-right/);
+
+    server.script(says("Hello from the new provider."));
+    await editor.send("Hello");
+    await editor.panel.getByText("Hello from the new provider.").first().waitFor();
+  });
+
+  it("checks the provider, with a cost for each step", async () => {
+    server.script(calls("get_code"), (request) => says(request.turns.at(-1)!.text), says("OK"));
+    await editor.command("Reins: Check Provider");
+    await editor.quickInput.getByPlaceholder("The provider works.").waitFor();
+    await editor.quickInput.getByText(/came from the cache/).waitFor();
+    assert.equal(await editor.quickInput.locator(".monaco-list-row", { hasText: /\d ms · \$0\.0/ }).count(), 3);
+    await editor.screenshot("providers-check");
+    await editor.page.keyboard.press("Escape");
+  });
+
+  it("moves the conversation to another of the server's models", async () => {
+    await editor.command("Reins: Select Model");
+    await editor.quickInput.getByText("127.0.0.1/deepseek-v4-pro").waitFor();
+    await editor.screenshot("providers-select");
+    await editor.pick("127.0.0.1/deepseek-v4-pro");
+    await editor.panel.getByText("deepseek-v4-pro").first().waitFor();
+    server.script((request) => says(`${request.body.model} has ${request.turns.length} messages.`));
+    await editor.send("Again");
+    await editor.panel.getByText("deepseek-v4-pro has 3 messages.").first().waitFor();
+  });
+
+  it("writes a commit message into the Source Control view", async () => {
+    execFileSync("git", ["init", "-q"], { cwd: editor.folder });
+    writeFileSync(join(editor.folder, "b.txt"), "two\n");
+    await editor.reload();
+    await editor.command("View: Show Source Control");
+    await editor.page.locator(".scm-view").getByText("b.txt").waitFor();
+    server.script(says('{"subject": "Add two files"}'));
+    await editor.command("Reins: Generate Commit Message");
+    await editor.page.locator(".scm-editor").getByText("Add two files").waitFor();
+    await editor.command("Reins: Generate Commit Message");
+    await editor.notification("local cache").waitFor();
+    await editor.screenshot("providers-commit");
+    assert.deepEqual(server.refusals, []);
+  });
+
+  it("starts the demo by itself in a copy, and leaves this project alone", async () => {
+    const opened = editor.page.context().waitForEvent("page");
+    await editor.command("Reins: Try the Demo");
+    const demo = await opened;
+    const panel = demo.frameLocator("iframe.webview").frameLocator("#active-frame");
+    await panel.getByRole("button", { name: "Accept", exact: true }).first().waitFor({ timeout: 60_000 });
+    await demo.screenshot({ path: ".cache/screenshots/providers-demo.png" });
+    assert.match(await demo.title(), /reins-demo/);
+    assert.equal(
+      execFileSync("git", ["status", "--short"], { cwd: editor.folder, encoding: "utf8" }),
+      "?? a.txt\n?? b.txt\n",
+    );
+  });
+});
