@@ -59,6 +59,8 @@ export function createGate(host: Host, options: NodeOptions): Gate {
       return (path) => rules.some((rule) => rule.matches({ kind: "read", path, real: path, sensitive: false }));
     },
 
+    problems: () => [files.stored(), ...files.shared()].flatMap(({ problem }) => problem ?? []),
+
     listRules({ root: { session } }): RuleListing[] {
       return [
         {

@@ -1,6 +1,70 @@
+import { readFileSync, statSync } from "node:fs";
 import type { Host } from "../core/host";
+import { findMask, Masker } from "../core/permissions/masks";
+import { isOrdinary, secretValues } from "../core/permissions/secret-values";
+import type { Secrets } from "../core/permissions/secrets";
 import type { NodeOptions } from "./host";
+import { type Findings, SecretSurvey } from "./secret-survey";
 
-export function createSecrets(_host: Host, _options: NodeOptions): Host["secrets"] {
-  return { mask: async (text) => text, unmaskWithin: async (text) => text, add() {}, addFile() {}, invalidate() {} };
+const MAX_FILE_BYTES = 1024 * 1024;
+/** Unless something has run, surveys take at most one part in this many of the time. */
+const SURVEY_SHARE = 50;
+const KEY_VARIABLE = /(_API_KEY|_TOKEN|_SECRET|_SECRET_KEY|_SECRET_ACCESS_KEY|_PASSWORD)$/;
+
+export function createSecrets(host: Host, _options: NodeOptions): Secrets {
+  const masker = new Masker();
+  const survey = new SecretSurvey();
+  const named = new Set<string>();
+  const stamps = new Map<string, string>();
+  let latest: Promise<Findings> | undefined;
+  let freshUntil = 0;
+
+  for (const [name, value = ""] of Object.entries(process.env)) {
+    if (KEY_VARIABLE.test(name) && value.length >= 8 && !isOrdinary(value)) masker.add(name, value);
+  }
+
+  function findings(): Promise<Findings> {
+    if (latest && performance.now() < freshUntil) return latest;
+    const started = performance.now();
+    freshUntil = Number.POSITIVE_INFINITY;
+    const running = survey.run(host.workspace.roots).then((found) => {
+      if (latest === running) freshUntil = performance.now() + (performance.now() - started) * SURVEY_SHARE;
+      return found;
+    });
+    latest = running;
+    return running;
+  }
+
+  function learn(path: string): void {
+    try {
+      const stat = statSync(path, { throwIfNoEntry: false });
+      const stamp = `${stat?.size} ${stat?.mtimeMs} ${stat?.ctimeMs}`;
+      if (!stat?.isFile() || stat.size > MAX_FILE_BYTES || stamps.get(path) === stamp) return;
+      // PowerShell 5.1 writes UTF-16, which is ASCII with a NUL after each character.
+      const text = new TextDecoder().decode(readFileSync(path)).replace(/^\ufffd+|\0/g, "");
+      for (const [name, value] of secretValues(path, text)) masker.add(name, value);
+      stamps.set(path, stamp);
+    } catch {
+      // What this process cannot read, the agent cannot read either.
+    }
+  }
+
+  async function current(): Promise<Masker> {
+    for (const path of [...(await findings()).files, ...named]) learn(path);
+    return masker;
+  }
+
+  return {
+    mask: async (text) => text && (await current()).mask(text),
+    unmaskWithin: async (text, file) => (findMask(text) ? (await current()).unmask(text, file) : text),
+    add(value) {
+      if (!isOrdinary(value)) masker.add("API_KEY", value);
+    },
+    addFile: (path) => void named.add(path),
+    files: async () => (await findings()).files,
+    links: async () => (await findings()).links,
+    invalidate() {
+      latest = undefined;
+    },
+  };
 }

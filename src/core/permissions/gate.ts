@@ -13,6 +13,8 @@ export interface Gate {
   hiddenFiles(): (path: string) => boolean;
   /** Every rule that bears on the conversation, by where it comes from. */
   listRules(agent: Agent): RuleListing[];
+  /** What is wrong with the files that hold rules, for the user. */
+  problems(): string[];
 }
 
 export interface JudgedCall {

@@ -1,5 +1,108 @@
+import { createHash } from "node:crypto";
+import { isOrdinary } from "./secret-values";
+
 const MASK = /\[masked:[\w.#-]+\]/g;
+
+/** Tokens that their issuers made recognisable. */
+const TOKEN = new RegExp(
+  `(?<![A-Za-z0-9_-])(?:${[
+    /sk-(?=[\w-]{0,200}\d)(?:(?:ant|proj|svcacct|admin|or)-[\w-]{32,}|[A-Za-z0-9]{32,})/,
+    /[sr]k_(?:live|test)_[A-Za-z0-9]{20,}|whsec_[A-Za-z0-9]{24,}/,
+    /gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}|glpat-[\w-]{20,}/,
+    /(?:AKIA|ASIA)(?![A-Z0-9]*EXAMPLE)[A-Z0-9]{16}\b|LTAI[A-Za-z0-9]{12,20}\b|AKID[A-Za-z0-9]{32}\b/,
+    /AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w-]{40,}/,
+    /xox[abeprs]-\d[\w-]{20,}|SG\.[\w-]{22}\.[\w-]{43}/,
+    /npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}|hf_[A-Za-z0-9]{34,}|gsk_[A-Za-z0-9]{48,}|dop_v1_[a-f0-9]{64}/,
+    /eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}/,
+  ]
+    .map(({ source }) => source)
+    .join("|")})`,
+  "g",
+);
+/** Up to the end of the text, where output was cut before the key's last line. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,16384}?(?:-----END |$)|-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{16384}/g;
+const KEY_LINE =
+  /(?<!\\)[A-Za-z0-9+/]{40,}={0,2}|(?<=^[+-]?|\\n)[A-Za-z0-9+/]{4,}={0,2}(?=(?:\r?\n|\\n)[+ -]?-----END )/gm;
+const URL_PASSWORD = /:\/\/([^\s:/@'"]{0,100}):([^\s/@'"]{1,200})@([\w.-]+)/g;
+
+/** Replaces secrets with masks. A mask names its secret and tells nothing of it, and is the same in every run. */
+export class Masker {
+  private readonly masks = new Map<string, string>();
+  private readonly counts = new Map<string, number>();
+  private known?: RegExp;
+
+  /** A value stays masked once its file has changed or gone. */
+  add(name: string, value: string): void {
+    if (this.masks.has(value)) return;
+    const label = name.replace(/[^\w.-]/g, "_");
+    // As it stands in JSON and in a URL.
+    for (const form of new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())])) {
+      const count = (this.counts.get(label) ?? 0) + 1;
+      this.counts.set(label, count);
+      this.masks.set(form, `[masked:${label}${count > 1 ? `#${count}` : ""}]`);
+    }
+    this.known = undefined;
+  }
+
+  /** `found` is told of each mask and what it stands for. */
+  mask(text: string, found?: (mask: string, value: string) => void): string {
+    const hide = (value: string, mask: string) => {
+      found?.(mask, value);
+      return mask;
+    };
+    const shaped = (kind: string) => (value: string) =>
+      hide(value, this.masks.get(value) ?? `[masked:${kind}-${tag(value)}]`);
+    // Shapes go first, so that a known value within a token does not leave the rest of it bare.
+    const masked = text
+      .replace(PRIVATE_KEY, (key) => key.replace(KEY_LINE, shaped("key")))
+      .replace(TOKEN, shaped("token"));
+    return this.maskKnown(masked, hide).replace(URL_PASSWORD, (whole, user: string, password: string, host: string) =>
+      // A password can be guessed from even a short hash of it, so its mask is named after the account.
+      isOrdinary(password) || password.includes("[masked:") || password === user
+        ? whole
+        : `://${user}:${hide(password, `[masked:password-${tag(`${user}@${host}`)}]`)}@${host}`,
+    );
+  }
+
+  /** Turns masks back into the values that they stand for in `file`. */
+  unmask(text: string, file: string): string {
+    const values = new Map<string, Set<string>>();
+    const note = (mask: string, value: string) => values.set(mask, (values.get(mask) ?? new Set()).add(value));
+    this.mask(file, note);
+    for (const [literal] of file.matchAll(MASK)) note(literal, literal);
+    return text.replace(MASK, (mask) => {
+      const [value, other] = values.get(mask) ?? [];
+      if (value !== undefined && other === undefined) return value;
+      throw new Error(
+        `${mask} stands for a secret that you cannot see, and cannot be written here. Leave that text out of the change, or have the code read the value from the environment.`,
+      );
+    });
+  }
+
+  private maskKnown(text: string, hide: (value: string, mask: string) => string): string {
+    if (this.masks.size === 0) return text;
+    this.known ??= new RegExp(
+      [MASK.source, ...[...this.masks.keys()].sort((a, b) => b.length - a.length).map(patternOf)].join("|"),
+      "g",
+    );
+    return text.replace(this.known, (value) => {
+      const mask = this.masks.get(value);
+      return mask ? hide(value, mask) : value;
+    });
+  }
+}
 
 export function findMask(text: string): string | undefined {
   return text.match(MASK)?.[0];
+}
+
+/** A short value counts only as a whole word: `4821` is no secret within `148213`. */
+function patternOf(value: string): string {
+  const literal = value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return value.length < 8 ? `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])` : literal;
+}
+
+function tag(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 6);
 }

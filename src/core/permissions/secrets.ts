@@ -7,6 +7,10 @@ export interface Secrets {
   add(value: string): void;
   /** Adds a secret file whose values are to be masked, wherever it lies. */
   addFile(path: string): void;
+  /** The workspace's secret files, ignored ones too, by absolute path. Folders of dependencies are left out. */
+  files(): Promise<readonly string[]>;
+  /** The workspace's symlinks, from the same survey. */
+  links(): Promise<readonly string[]>;
   /** Something may have changed the workspace's secret files. */
   invalidate(): void;
 }

@@ -1,8 +1,206 @@
+import { resolve } from "node:path";
 import { t } from "@vscode/l10n";
 import type { Host } from "../../host";
-import type { Effect } from "../effects";
+import type { Effect, ShellKind } from "../effects";
 import type { Need } from "../needs";
+import { parseBash } from "./bash";
+import { cmdletName, cmdletUsage } from "./cmdlets";
+import { brief, type InvocationSite, invocationNeeds } from "./invocation";
+import { expandGlob, expandStart, locate } from "./locate";
+import { needsOfPath } from "./path-needs";
+import { parsePowerShell } from "./powershell";
+import { innerCommands, programName } from "./programs";
+import type { Invocation, Step, Unclarity } from "./syntax";
 
-export async function commandNeeds(_host: Host, _effect: Extract<Effect, { kind: "command" }>): Promise<Need[]> {
-  return [{ level: "ask", readOnly: false, reason: t("It runs a command.") }];
+const MAX_LENGTH = 100_000;
+const MAX_FOLDERS = 32;
+const MAX_PROGRAMS = 500;
+
+/** Parses a command line and says what each of its parts needs. Nothing is run. */
+export async function commandNeeds(host: Host, effect: Extract<Effect, { kind: "command" }>): Promise<Need[]> {
+  const walk = new Walk(host, effect.shell);
+  try {
+    if (effect.command.length > MAX_LENGTH) throw new RangeError();
+    walk.needs.push(
+      ...(await needsOfPath({ host, shell: effect.shell, folder: effect.cwd }, { path: ".", access: "list" })),
+    );
+    await walk.script(effect.command, effect.shell, [effect.cwd]);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    walk.needs.push({ level: "high", readOnly: false, reason: t("The command is too long to check.") });
+  }
+  return walk.needs;
+}
+
+/** The folders that the shell may be in after a step, by how the step ended. */
+interface Ending {
+  ok: string[];
+  failed: string[];
+}
+
+/** A step's place in its pipeline. */
+type Pipe = Pick<InvocationSite, "fed" | "searched" | "reshaped">;
+
+const ALONE: Pipe = { searched: false };
+const KEEPS_LINES = /^(head|tail|sort|uniq|wc|cat|nl|[ef]?grep|rg|sls|(select|sort|measure)(-object)?|select-string)$/i;
+
+/** Follows a command line, keeping track of every folder that each part could run in. */
+class Walk {
+  readonly needs: Need[] = [];
+  /** The folders that a `cd` has left. */
+  private left: string[] = [];
+  private programs = 0;
+
+  constructor(
+    private readonly host: Host,
+    private readonly shell: ShellKind,
+  ) {}
+
+  async script(source: string, shell: ShellKind, folders: string[]): Promise<void> {
+    if (source.includes("\0")) this.doubt("syntax", source);
+    await this.step(shell === "bash" ? await parseBash(source) : parsePowerShell(source), folders, ALONE);
+  }
+
+  private async step(step: Step, folders: string[], pipe: Pipe): Promise<Ending> {
+    switch (step.kind) {
+      case "invocation":
+        return this.invocation(step, folders, { ...pipe, fed: pipe.fed || step.fed });
+      case "list":
+        return this.list(step, folders, pipe);
+      case "subshell":
+        await this.step(step.step, folders, pipe);
+        break;
+      case "pipeline":
+        return this.pipeline(step.steps, folders, pipe);
+      case "unclear":
+        this.doubt(step.why, step.text);
+        for (const inner of step.steps) await this.step(inner, folders, { ...ALONE, reshaped: true });
+        break;
+      case "redirect":
+        for (const folder of folders) await this.redirect(step, folder);
+    }
+    return { ok: folders, failed: folders };
+  }
+
+  private async list(
+    { steps, joins }: Extract<Step, { kind: "list" }>,
+    folders: string[],
+    pipe: Pipe,
+  ): Promise<Ending> {
+    let { ok, failed } = { ok: folders, failed: folders };
+    for (const [at, step] of steps.entries()) {
+      const join = joins[at - 1] ?? ";";
+      const starts = join === "&&" ? ok : join === "||" && failed.length > 0 ? failed : union(ok, failed);
+      const end = await this.step(step, starts, pipe);
+      ok = join === "||" ? union(ok, end.ok) : end.ok;
+      failed = join === "&&" ? union(failed, end.failed) : end.failed;
+    }
+    return { ok, failed };
+  }
+
+  private async pipeline(steps: Step[], folders: string[], pipe: Pipe): Promise<Ending> {
+    if (steps.length > MAX_PROGRAMS) throw new RangeError();
+    const lines = steps.map((step) => (step.kind === "invocation" ? step.words.map(({ value }) => value) : []));
+    let ends = folders;
+    for (const [at, step] of steps.entries()) {
+      const later = lines.slice(at + 1);
+      const end = await this.step(step, folders, {
+        fed: pipe.fed || at > 0,
+        searched: later.some(([name = ""]) => cmdletName(name) === "select-string"),
+        reshaped:
+          pipe.reshaped || later.some(([name = "", ...args]) => !KEEPS_LINES.test(name) || args.some(cutsLines)),
+      });
+      // Only bash gives each stage a shell of its own.
+      if (this.shell === "powershell") ends = union(ends, end.ok);
+    }
+    return { ok: ends, failed: ends };
+  }
+
+  private async invocation(step: Invocation, folders: string[], pipe: Pipe): Promise<Ending> {
+    if (++this.programs > MAX_PROGRAMS) throw new RangeError();
+    for (const extra of step.extras) await this.step(extra, folders, pipe);
+    const [program, ...args] = step.words.map(({ value }) => value);
+    if (program === undefined) return { ok: folders, failed: folders };
+    const name = this.shell === "bash" ? program : (cmdletName(program) ?? "");
+    if (/^(cd|pushd|popd|(set|push|pop)-location)$/.test(name)) return this.move(name, step, folders, pipe);
+    if (/^(export|unset|declare|typeset|alias|source|\.|hash|shopt|enable|trap)$/.test(program)) {
+      this.doubt("environment", program);
+    }
+    if (
+      name === "set" &&
+      args.every((arg) => /^([-+][euxo]+|pipefail|errexit|nounset)$/.test(arg)) &&
+      args.length > 0
+    ) {
+      return { ok: folders, failed: folders };
+    }
+    for (const folder of folders) {
+      this.needs.push(...(await invocationNeeds({ host: this.host, shell: this.shell, folder, ...pipe }, step.words)));
+    }
+    const { script } = innerCommands(programName(program), args);
+    if (script) await this.script(script, /^(pwsh|powershell|cmd)/i.test(program) ? "powershell" : this.shell, folders);
+    return { ok: folders, failed: folders };
+  }
+
+  private async move(name: string, { words }: Invocation, folders: string[], pipe: Pipe): Promise<Ending> {
+    const { host, shell } = this;
+    const args = words.slice(1).map(({ value }) => value);
+    const usage = shell === "powershell" ? cmdletUsage(name, args, pipe) : undefined;
+    const [target = "~", extra] =
+      usage?.paths.map(({ path }) => path.replaceAll("\\", "/")) ?? args.filter((arg) => !/^-[-LP]$/.test(arg));
+    const goesBack = name.startsWith("pop") || target === "-";
+    if (goesBack && this.left.length > 0) return { ok: union(this.left, folders), failed: folders };
+    if (goesBack || extra || usage?.unsafe || /^[-+]|[*?[]/.test(target)) {
+      this.doubt("construct", words.map(({ value }) => value).join(" "));
+      return { ok: folders, failed: folders };
+    }
+    this.left = union(this.left, folders);
+    const end: Ending = { ok: [], failed: [] };
+    for (const folder of folders) {
+      // The shell takes `..` by name, and falls back on where symlinks lead.
+      const places = union([resolve(folder, expandStart(host, target))], [await locate(host, folder, target)]);
+      for (const path of [target, ...places]) {
+        this.needs.push(
+          ...(await needsOfPath(
+            { host, shell, folder },
+            { path, access: "list", wild: path === target && usage ? "name" : undefined },
+          )),
+        );
+      }
+      end.ok = union(end.ok, places);
+      const exists =
+        !target.startsWith("//") &&
+        (await host.files.stat(places[0] ?? folder).catch(() => undefined))?.kind === "folder";
+      if (!exists) end.failed.push(folder);
+    }
+    return end;
+  }
+
+  private async redirect({ access, target }: Extract<Step, { kind: "redirect" }>, folder: string): Promise<void> {
+    const { host, shell } = this;
+    for (const path of (target.glob && (await expandGlob(host, folder, target.glob, false))) || [target.value]) {
+      const needs = await needsOfPath({ host, shell, folder }, { path, access });
+      // A redirect shows no diff to review, so it is not an edit that a mode lets through.
+      this.needs.push(...needs.map((need): Need => (need.level === "edit" ? { ...need, level: "ask" } : need)));
+    }
+  }
+
+  private doubt(why: Unclarity, text: string): void {
+    const reasons = {
+      syntax: () => t("The command could not be parsed."),
+      expansion: () => t("What {0} stands for is not known before it runs.", brief(text)),
+      environment: () => t("{0} changes the environment.", brief(text)),
+      construct: () => t("{0} is more than can be checked.", brief(text)),
+    };
+    this.needs.push({ level: "ask", readOnly: false, reason: reasons[why]() });
+  }
+}
+
+function cutsLines(arg: string): boolean {
+  return /^(-[a-zA-Z]*o[a-zA-Z]*|--only.*|--replace.*|--bytes.*|-c\d+)$/.test(arg);
+}
+
+function union(first: readonly string[], second: readonly string[]): string[] {
+  const folders = [...new Set([...first, ...second])];
+  if (folders.length > MAX_FOLDERS) throw new RangeError();
+  return folders;
 }

@@ -1,0 +1,111 @@
+import { type Invocation, type Join, type Step, unclear } from "./syntax";
+
+/*
+ * Not a PowerShell parser. It knows commands with literal arguments, pipelines, chains, redirects and filters
+ * such as `{ $_.Name -like '*.ts' }`, and calls everything else unclear.
+ */
+
+const SPACE = /[ \t]+|`\r?\n|<#.*?#>|#[^\r\n]*/sy;
+const JOIN = /&&|\|\||[;\r\n]/y;
+const PIPE = /\|\s*/y;
+const MERGE = /[1-6*]>&1(?![^\s;|])/y;
+const REDIRECT = /[1-6*]?>>?[ \t]*/y;
+const WORD = /(?:'(?:[^']|'')*'|"(?:[^"`]|`.|"")*"|`.|[^\s'"`;|&(){}<>,])+/sy;
+const QUOTED = /'((?:[^']|'')*)'|"((?:[^"`]|`.|"")*)"/gs;
+const CONSTANT = /^(-\w+:)?\$(null|true|false)$/i;
+const FILTER_TERM = String.raw`\$_(\.\w+)*(?![\w.])|\$(null|true|false)\b|'[^']*'|"[^"$\x60]*"|\d+([kmg]b)?\b|!`;
+const FILTER_OPERATOR = String.raw`-[ic]?(eq|ne|[gl][te]|(not)?(like|match|contains|in)|and|or|not)\b`;
+const FILTER = new RegExp(String.raw`\{(\s|${FILTER_TERM}|${FILTER_OPERATOR})*\}`, "iy");
+const TAKES_FILTER = /^(where|where-object|\?|foreach-object|%|sort|sort-object|group|group-object)$/i;
+const COUNTED = /\(([^(){}]*)\)\.(count|length|lines)(?![^\s;|])/iy;
+
+export function parsePowerShell(source: string): Step {
+  // PowerShell takes typographic quotes and dashes for the plain ones.
+  const plain = source
+    .replace(/[\u2018-\u201b]/g, "'")
+    .replace(/[\u201c-\u201e]/g, '"')
+    .replace(/[\u2013-\u2015]/g, "-");
+  return new Scanner(plain).list();
+}
+
+class Scanner {
+  private at = 0;
+
+  constructor(private readonly source: string) {}
+
+  list(): Step {
+    const steps: Step[] = [];
+    const joins: Join[] = [];
+    while (this.at < this.source.length) {
+      const stages = [this.invocation()];
+      while (this.take(PIPE)) stages.push(this.invocation());
+      const join = this.take(JOIN)?.[0];
+      const [first] = stages;
+      if (stages.length > 1) steps.push({ kind: "pipeline", steps: stages });
+      else if (first && first.words.length + first.extras.length > 0) steps.push(first);
+      else continue;
+      joins.push(join === "&&" || join === "||" ? join : ";");
+    }
+    return { kind: "list", steps, joins };
+  }
+
+  private invocation(): Invocation {
+    const command: Invocation = { kind: "invocation", words: [], extras: [] };
+    const { words, extras } = command;
+    while (this.at < this.source.length && !this.sees(JOIN) && !this.sees(PIPE)) {
+      if (this.take(SPACE) || this.take(MERGE)) continue;
+      const counted = words.length === 0 && this.take(COUNTED);
+      if (counted) extras.push(parsePowerShell(counted[1] ?? ""));
+      else if (this.take(REDIRECT)) this.redirect(extras);
+      else if (TAKES_FILTER.test(words[0]?.value ?? "") && this.take(FILTER)) words.push({ value: "{}" });
+      else if (words.length > 1 && this.take(/,/y)) words.push({ value: "," });
+      else this.word(command);
+    }
+    return command;
+  }
+
+  private redirect(extras: Step[]): void {
+    const target = this.take(WORD)?.[0];
+    if (!target || /^\$null$/i.test(target)) extras.push(...(target ? [] : [unclear("syntax", ">")]));
+    else extras.push({ kind: "redirect", access: "write", target: { value: unquote(target) } });
+  }
+
+  private word({ words, extras }: Invocation): void {
+    const text = this.take(WORD)?.[0];
+    if (text === undefined) {
+      // A bracket, a call operator or an open quote. What follows is scanned as a command, for deny rules.
+      const sign = this.source.charAt(this.at++);
+      const [last] = extras.slice(-1);
+      if (last?.kind !== "unclear") extras.push(unclear(/['"]/.test(sign) ? "syntax" : "construct", sign));
+      if (words.length > 0) extras.push({ kind: "invocation", words: words.splice(0), extras: [] });
+      return;
+    }
+    const bare = text.replace(QUOTED, "");
+    const expands = /[$`]/.test(text.replace(QUOTED, "$2")) || /^@|^--%$/.test(text);
+    // A word that opens with a quote ends with it, and as a command's name it is only a string.
+    const splits = /^['"]/.test(text) && (words.length === 0 || text.match(QUOTED)?.[0] !== text);
+    if (words.length === 0 && text.startsWith("$")) extras.push(unclear("environment", text));
+    else if (expands && !CONSTANT.test(text)) extras.push(unclear("expansion", text));
+    else if (splits) extras.push(unclear("construct", text));
+    const value = unquote(text);
+    words.push(/[*?]/.test(bare) && words.length > 0 ? { value, glob: value.replaceAll("\\", "/") } : { value });
+  }
+
+  private sees(token: RegExp): RegExpExecArray | null {
+    token.lastIndex = this.at;
+    return token.exec(this.source);
+  }
+
+  private take(token: RegExp): RegExpExecArray | null {
+    const match = this.sees(token);
+    if (match) this.at += match[0].length;
+    return match;
+  }
+}
+
+function unquote(text: string): string {
+  return text.replace(
+    QUOTED,
+    (_, single?: string, double = "") => single?.replaceAll("''", "'") ?? double.replaceAll('""', '"'),
+  );
+}

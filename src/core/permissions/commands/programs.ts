@@ -1,0 +1,88 @@
+import { words } from "./options";
+import type { PathUse } from "./usage";
+
+/* What can be told about programs that are not readers. */
+
+/** The name that lists of programs go by: `/bin/RM.exe` is `rm`. */
+export function programName(written: string): string {
+  return written
+    .replace(/^.*[\\/]/s, "")
+    .replace(/\.(exe|cmd|bat|ps1)$/i, "")
+    .toLowerCase();
+}
+
+/** How many words only say how the command after them runs, as in `timeout 60 npm test`. */
+export function wrapperLength(line: readonly string[]): number {
+  const start = line.slice(0, 5).map((word) => word.replaceAll(" ", "_"));
+  const wrapper =
+    /^(timeout( -[ks] \w+)? [\d.]+[smh]?|nice( -n ?\d+)?|time( -p)?|command|env|stdbuf( -[oe][L0])+) (?!-)/;
+  return words(wrapper.exec(start.join(" "))?.[0]).length;
+}
+
+const RUNS_ARGUMENTS = words(
+  "sudo doas xargs env nohup exec watch timeout nice time command builtin setsid stdbuf npx",
+);
+const SHELLS = words("sh bash zsh dash ksh fish pwsh powershell cmd");
+const MAX_WRAPPER_WORDS = 8;
+
+/** The commands that a program may go on to run, as far as they can be guessed, for deny rules and for risk. */
+export function innerCommands(name: string, args: readonly string[]): { lines: string[][]; script?: string } {
+  if (name === "eval" || name === "invoke-expression" || name === "iex") return { lines: [], script: args.join(" ") };
+  if (SHELLS.includes(name)) {
+    const at = args.findIndex((arg) => /^(-[a-z]*c|-command|\/c)$/i.test(arg));
+    return { lines: [], script: at < 0 ? undefined : args.slice(at + 1).join(" ") };
+  }
+  const startsCommand = (at: number) =>
+    RUNS_ARGUMENTS.includes(name)
+      ? at < MAX_WRAPPER_WORDS
+      : /^(-exec|-execdir|-ok|-x|--exec)$/.test(args[at - 1] ?? "");
+  return { lines: args.flatMap((_, at) => (startsCommand(at) ? [args.slice(at)] : [])) };
+}
+
+const DESTRUCTIVE = words(`rm unlink shred dd truncate wipefs fdisk parted sudo su doas kill pkill killall shutdown
+  reboot halt poweroff dropdb rimraf remove-item ri del erase rd clear-content clc format format-volume clear-disk
+  stop-process spps taskkill stop-computer restart-computer invoke-expression iex`);
+
+/** Matched against the program's name and its arguments, with a space after each. */
+const DESTRUCTIVE_FORMS = [
+  /^mkfs/,
+  /^(chmod|chown|chgrp) (.* )?(-\w*R|--recursive)/,
+  /^(find|rsync) (.* )?--?delete/,
+  /^rmdir (.* )?(-r|\/s)/i,
+  /^git (clean (?!(.* )?(-\w*n|--dry-run))|filter-branch|filter-repo|prune|rm (?!(.* )?--cached))/,
+  /^git (reset (.* )?--(hard|merge)|stash (drop|clear)|reflog (expire|delete)|update-ref (.* )?-d|gc .*--prune)/,
+  /^git push (.* )?(-\w*[fd]\w* |--(force|delete|mirror|prune)|[+:])/,
+  /^git (checkout|switch) (.* )?(-- |\. |-f |--force|--discard-changes)/,
+  /^git restore (?!--staged (?!(.* )?(-W|--worktree)))/,
+  /^git (branch|tag|worktree) (.* )?(-\w*[DMf]\w* |--force)/,
+  /^(npm|pnpm|yarn|cargo) (un)?publish /,
+  /^(docker|podman) (\w+ )?(rm|rmi|prune|down (.* )?(-v|--volumes)) /,
+  /^(kubectl (.* )?delete|terraform (destroy|apply)|gh (repo|release) delete) /,
+  /^(psql|mysql|sqlite3|mongosh|redis-cli) .*\b(drop|truncate|delete from|flush(all|db))\b/is,
+];
+
+/** Whether it can destroy what no undo brings back. A shell that is fed its script can do anything. */
+export function isDestructive(name: string, args: readonly string[], fed = false): boolean {
+  if (DESTRUCTIVE.includes(name)) return true;
+  if (fed && SHELLS.includes(name) && args.every((arg) => arg.startsWith("-"))) return true;
+  const line = `${[name, ...args].join(" ")} `;
+  return DESTRUCTIVE_FORMS.some((form) => form.test(line));
+}
+
+const WRITERS = words(`cp mv rm rmdir ln tee touch mkdir chmod chown install truncate dd rsync patch unlink shred
+  set-content add-content out-file new-item copy-item move-item remove-item rename-item sc ac ni cpi mi ri copy move del`);
+const TEXT_OPTION = /^(-a?m|-[kg]|--(message|grep|filter|title|body|testNamePattern|test-name-pattern|base|url))$/;
+
+/** Every argument, or part of one, that may name a file. */
+export function namedPaths(name: string, args: readonly string[], hasSlashOptions: boolean): PathUse[] {
+  const writes = WRITERS.includes(name);
+  return args.flatMap((arg, at) => {
+    const [, option = "", value] = /^([^=]*)=(.*)$/s.exec(arg) ?? /^(-\w+):(.*)$/s.exec(arg) ?? [];
+    const isText = TEXT_OPTION.test(option) || TEXT_OPTION.test(args[at - 1] ?? "") || /^\^|\n/.test(arg);
+    const isOption = hasSlashOptions && /^\/\w+(:.*)?$/.test(arg);
+    const access = isOption || (isText && !writes) ? "mention" : writes ? "write" : "read";
+    const forms = [arg.replace(/^-[a-zA-Z]+(?=[./~])/, ""), value ?? ""];
+    const paths = forms.map((form) => form.replace(/^@|^file:\/\//, "")).filter((path) => /^[^-]/.test(path));
+    return paths.map((path): PathUse => ({ path, access }));
+  });
+}

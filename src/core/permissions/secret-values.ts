@@ -1,0 +1,94 @@
+import { basename } from "node:path";
+import { isEnvFile } from "./sensitive";
+
+type Entry = [name: string, value: string];
+
+const SECRET_NAME =
+  /secret|passw|passphrase|token|credential|private|salt|signature|cookie|dsn|webhook|(key|pass|pwd|pw|auth|pin|pat|sk)s?(?![a-z])/i;
+const ABOUT_A_SECRET =
+  /(^|[_.-])(path|file|dir|name|user|username|host|port|header|type|method|provider|mode|prefix|algorithm|ttl|expiry|expires(_in)?|expiration|lifetime|timeout|length|rounds|limit|enabled|required|region|issuer|audience)$|^max_|_max_/i;
+const ORDINARY =
+  /^(true|false|yes|no|on|off|null|none|nil|undefined|localhost|dev|development|prod|production|test|testing|staging|local|debug|default|required|optional|enabled|disabled|admin|root|user|guest|postgres|mysql|redis|mongo|pass|passwd|password|pwd|secret|token|key|example|changeme|change[-_]me|todo|x+|\*+|\.+|[\d.]+(ms|[smhd])|\d{1,3}(\.\d{1,3}){3})$/i;
+const PLACEHOLDER = /^(\$\{.*\}|\$[A-Z_][A-Z_\d]*|\$\(.*\)|\{.*\}|<.*>|%\w+%?|%\(\w+\)s|#\{.*\}|your[-_ ].*)$/s;
+const ASSIGNMENT =
+  /^[ \t]*(?:#[ \t]*)?(?:export[ \t]+|set[ \t]+)?([\w.-]+)[ \t]*(?:=|:[ \t])[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|([^\r\n]*))/gms;
+const FIELD =
+  /([\w-]+)["']?[ \t]*[:=][ \t]*(?:"((?:\\.|[^"\\\r\n])*)"|'([^'\r\n]*)'|([^\s"'{[][^\r\n]*))|\b(password)[ \t]+(\S+)/g;
+
+/** The values in a secret file that deserve a mask, each with the name that the mask will show. */
+export function secretValues(path: string, text: string): Entry[] {
+  const file = basename(path);
+  const entries = isEnvFile(path) ? assignments(text) : fields(file, text);
+  // Each line of a key counts alone, since a search shows single lines.
+  const keyLines = /PRIVATE KEY|PuTTY-User-Key|^\S+\s*$/.test(text)
+    ? (text.match(/^[A-Za-z0-9+/_-]{20,}={0,2}(?=\r?$)/gm) ?? [])
+    : [];
+  return [...entries.flatMap(secretParts), ...keyLines.map((line): Entry => [file, line])];
+}
+
+/** Values that every project has, which would garble ordinary text if they were masked. */
+export function isOrdinary(value: string): boolean {
+  return value.length < 4 || ORDINARY.test(value) || PLACEHOLDER.test(value);
+}
+
+function assignments(text: string): Entry[] {
+  return [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", double, single, backtick, bare]): Entry[] => {
+    const value = bare?.replace(/(^|\s+)#.*/, "").trim() ?? double ?? single ?? backtick ?? "";
+    // Loaders differ on escapes, and on a `#` with no space before it.
+    const loaded = double?.replace(/\\(["\\$])/g, "$1") ?? (bare && value.replace(/(?<=.{8})#.*/, ""));
+    return [
+      [name, value],
+      [name, loaded ?? value],
+    ];
+  });
+}
+
+function fields(file: string, text: string): Entry[] {
+  if (/^\.(pgpass|htpasswd)$/.test(file))
+    return [...text.matchAll(/:([^:\r\n]+)\r?$/gm)].map(([, value = ""]) => ["password", value]);
+  const urls = (text.match(/^\w+:\/\/\S+/gm) ?? []).map((url): Entry => [file, url]);
+  const named = [...text.matchAll(FIELD)].map((match): Entry => {
+    const [name = "", value = ""] = match.slice(1).filter((group) => group !== undefined);
+    return [name, value.trim()];
+  });
+  return [...urls, ...named];
+}
+
+function secretParts([name, value]: Entry): Entry[] {
+  const named = SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name);
+  const lines = value.split(/\r?\n|(?:\\r)?\\n/).map((line) => line.trim());
+  let parts: string[];
+  if (/^[\w+.:-]+:\/\//.test(value)) parts = urlSecrets(value);
+  else if (lines.length > 1 && value.length > 40)
+    parts = lines
+      .flatMap((line) => line.match(/[\w+/=-]{16,}/g) ?? [])
+      .filter((part) => looksRandom(part) || (named && !part.includes("--")));
+  else if (named) parts = /^\d{1,5}$/.test(value) && !/pass|pin|pwd/i.test(name) ? [] : [value];
+  else if (/^[\w+/=.:~-]+$/.test(value)) parts = looksRandom(value) ? [value] : [];
+  // A connection string, or JSON.
+  else
+    parts = [...value.matchAll(/(?:password|pwd|secret|token|key)"?\s*[=:]\s*"?([^;"\s]+)|([\w+/=-]{20,})/gi)].flatMap(
+      ([, field, run = ""]) => field ?? (looksRandom(run) ? run : []),
+    );
+  return parts.filter((part) => !isOrdinary(part)).map((part) => [name, part]);
+}
+
+/** The host and the path of an address are left readable. */
+function urlSecrets(url: string): string[] {
+  const password = /:\/\/[^:/@]*:(.+)@/.exec(url)?.[1];
+  const parameters = [...url.matchAll(/[?&;]([\w-]+)=([^&;]+)/g)].flatMap(([, name = "", value = ""]) =>
+    SECRET_NAME.test(name) ? value : [],
+  );
+  const pieces = url.split(/[/:@?&=.;]/).filter(looksRandom);
+  return [...(password ? [password, unescapeUrl(password)] : []), ...parameters, ...pieces];
+}
+
+function unescapeUrl(text: string): string {
+  return new URLSearchParams(`v=${text.replace(/[+&]/g, encodeURIComponent)}`).get("v") ?? text;
+}
+
+/** Generated keys switch between letters and digits, or cases, far more often than names, paths and versions do. */
+function looksRandom(value: string): boolean {
+  const switches = value.match(/[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])/g)?.length ?? 0;
+  return value.length >= 16 && switches >= Math.max(5, value.length / 6);
+}

@@ -1,0 +1,23 @@
+import type { ShellKind } from "../../src/core/permissions/effects";
+import type { Verdict } from "../../src/core/permissions/gate";
+import { type StoryOptions, story } from "./agent";
+
+/** A story whose gate is asked directly, so that nothing is run. */
+export async function gateStory(options: StoryOptions = {}) {
+  const scene = await story(options);
+  const { signal } = new AbortController();
+  const judge = (name: string, ...effects) => scene.host.gate.judge(scene.agent, { name, effects }, signal);
+  return {
+    ...scene,
+    judge,
+    reading: (path: string) => judge("read", { kind: "read", path }),
+    writing: (path: string) => judge("edit", { kind: "write", path }),
+    running: (command: string, shell: ShellKind = "bash", sandboxed = false) =>
+      judge("bash", { kind: "command", command, shell, cwd: scene.folder, sandboxed }),
+  };
+}
+
+/** `run`, `deny`, `ask`, or `high` for asking at high risk. */
+export function outcome(verdict: Verdict): string {
+  return verdict.decision === "ask" && verdict.risk === "high" ? "high" : verdict.decision;
+}
