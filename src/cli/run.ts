@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { Agent } from "../core/agent/agent";
 import { checkAnswer, compileSchema } from "../core/agent/json-contract";
+import { codecFor } from "../core/changes/encoding";
 import { messageOf } from "../core/errors";
 import type { Host } from "../core/host";
 import { splitModelId } from "../core/model/registry";
@@ -20,6 +21,9 @@ const EXIT_CODES: Record<TurnEnd["reason"], number> = { done: 0, failed: 1, inte
 export async function runCommand(args: string[]): Promise<number> {
   const options = await parseRunOptions(args);
   const schema = options.schemaFile ? await readSchema(options.schemaFile) : undefined;
+  await codecFor(options.host.encoding ?? "utf8").catch((error) => {
+    throw new UsageError(messageOf(error));
+  });
   const host = createCliHost({ ...options.host, cwd: options.host.cwd ?? (await folderOfResumed(options)) });
   try {
     const agent = options.resume ? await resume(host, options.resume, schema) : Agent.create(host, { schema });

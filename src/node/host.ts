@@ -38,7 +38,7 @@ export function createHost(options: NodeOptions): Host {
   // The parts use one another, though never while they are being built.
   const host = { workspace, settings, user, editor, now } as Host;
   return Object.assign(host, {
-    store: createStore(workspace.dataHome),
+    store: createStore(workspace),
     models: createModels(host, options),
     spending: createSpending(host, options),
     files: createFiles(host, options),

@@ -1,6 +1,8 @@
 import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { t } from "@vscode/l10n";
+import { archivePath } from "../core/context/carry-over";
+import type { Workspace } from "../core/workspace";
 import { codeOf } from "../core/errors";
 import { type Digest, type Digested, type Store, UnreadableLog } from "../core/session/store";
 import { LogFile } from "./log-file";
@@ -10,8 +12,9 @@ const EXTENSION = ".jsonl";
 /** A digest, with the size and time of the log that it was made from. */
 type Cached = Digested<unknown> & { size: number };
 
-/** Conversations as files under `dataHome`. The index beside them is only a cache. */
-export function createStore(dataHome: string): Store {
+/** Conversations as files under REINS_HOME. The index beside them is only a cache. */
+export function createStore(workspace: Workspace): Store {
+  const { dataHome } = workspace;
   const folder = join(dataHome, "conversations");
   const indexFolder = join(dataHome, "index");
   const indexes = new Map<string, Map<string, Cached>>();
@@ -23,7 +26,8 @@ export function createStore(dataHome: string): Store {
 
   async function remove(id: string): Promise<void> {
     await log(id).remove();
-    // The index holds text of the conversation too.
+    // These hold text of the conversation too.
+    await rm(archivePath(workspace, id), { force: true });
     await rm(indexFolder, { recursive: true, force: true });
   }
 

@@ -58,7 +58,7 @@ function fingerprint(calls: readonly ToolCall[], results: readonly ResultEvent[]
   for (const call of calls) hash.update(`${call.name}\0${call.arguments}\0`);
   for (const { seen, changed, text } of results) {
     // A file read again answers with a reference, so its content is what tells whether anything is new.
-    hash.update(seen ? seen.map((file) => file.hash).join() : withoutSavedPaths(text));
+    hash.update(seen?.length ? seen.map((file) => file.hash).join() : withoutSavedPaths(text));
     hash.update(JSON.stringify(changed ?? []));
   }
   return hash.digest("hex");

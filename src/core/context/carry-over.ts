@@ -4,7 +4,7 @@ import { outputFolder } from "../commands/output-folder";
 import type { EventOf } from "../session/events";
 import { State } from "../session/state";
 import { abridge } from "../text";
-import { displayPath } from "../workspace";
+import { displayPath, type Workspace } from "../workspace";
 import { estimateTokens } from "./tokens";
 import { describeFacts } from "./user-message";
 
@@ -31,7 +31,7 @@ export async function carryOver(
     return event && "text" in event ? [{ seq, text: event.text }] : [];
   });
 
-  const archive = join(outputFolder(host.workspace), `${session.id}-messages.md`);
+  const archive = archivePath(host.workspace, session.id);
   const archived = new Map([...pinned, ...messages].map((message) => [message.seq, message]));
   const whole = [...archived.values()].map(wholeMessage).join("\n\n");
   await host.files.writeBytes(archive, Buffer.from(whole));
@@ -51,6 +51,11 @@ export async function carryOver(
   };
   const tagged = Object.entries(sections).flatMap(([tag, text]) => (text ? [`<${tag}>\n${text}\n</${tag}>`] : []));
   return ["Earlier steps were removed to make room. Carry on from here without redoing them.", ...tagged].join("\n");
+}
+
+/** Where the model can read the messages that a compaction could not carry whole. It is rewritten from the log. */
+export function archivePath(workspace: Workspace, id: string): string {
+  return join(outputFolder(workspace), `${id}-messages.md`);
 }
 
 /** The first and the latest message always, then as many as fit, newest first. */

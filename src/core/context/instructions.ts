@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { dirname, relative, resolve, sep } from "node:path";
 import { t } from "@vscode/l10n";
 import type { Agent } from "../agent/agent";
+import { openFile } from "../changes/versions";
 import { messageOf } from "../errors";
 import type { InstructionFile } from "../session/events";
 import { State } from "../session/state";

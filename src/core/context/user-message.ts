@@ -8,7 +8,7 @@ import { mayRead } from "../tools/approve-calls";
 import { displayPath } from "../workspace";
 import { freezePrefix } from "./prefix";
 
-const LARGEST_ATTACHMENT = 400_000;
+export const LARGEST_ATTACHMENT = 400_000;
 const MOST_OPEN_FILES = 10;
 
 const INIT =

@@ -4,7 +4,8 @@ import type { ApprovalAnswer, ApprovalRequest, CallApproval, FileApproval } from
 import type { Effect } from "../permissions/effects";
 import { State } from "../session/state";
 import { displayPath } from "../workspace";
-import { type PlannedCall, writtenPaths } from "./plan-call";
+import type { PlannedCall } from "./plan-call";
+import type { Prepared } from "./tool";
 
 export interface Approval {
   /** By call id: whether each call that was put to the user may run. Edits are decided in the draft. */
@@ -72,6 +73,10 @@ export function unsavedEdits(agent: Agent, proposed: readonly { path: string }[]
   const { changedFiles } = agent.session.fold(State);
   const unsaved = agent.host.editor?.buffers.unsavedPaths() ?? [];
   return unsaved.filter((path) => changedFiles.has(path) || proposed.some((file) => file.path === path));
+}
+
+function writtenPaths({ effects }: Prepared): string[] {
+  return effects.flatMap((effect) => (effect.kind === "write" ? [effect.path] : []));
 }
 
 function ask(agent: Agent, calls: readonly PlannedCall[], request: ApprovalRequest, signal: AbortSignal) {

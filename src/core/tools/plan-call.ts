@@ -66,12 +66,8 @@ export async function planCall(
   const judged = await host.gate.judge(agent, { name: tool.name, effects: prepared.effects }, context.signal);
   const verdict = restrict(agent, hook, judged);
   if (verdict.decision !== "deny") return { ...checked, prepared, verdict };
-  for (const path of writtenPaths(prepared)) draft.decide(path, { kind: "reject" }, verdict.reason);
+  await draft.unstage(call.id);
   return { call, outcome: "denied", title: prepared.title, text: `Not allowed: ${verdict.reason}` };
-}
-
-export function writtenPaths({ effects }: Prepared): string[] {
-  return effects.flatMap((effect) => (effect.kind === "write" ? [effect.path] : []));
 }
 
 /** Applies the conversation's mode and the hooks to the gate's verdict. */

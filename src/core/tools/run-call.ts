@@ -19,7 +19,7 @@ export async function runCall(
   clearance: Clearance,
   signal: AbortSignal,
 ): Promise<ResultEvent> {
-  const { call, input, prepared, verdict, edits } = planned;
+  const { call, prepared, verdict, edits } = planned;
   const { host } = agent;
   const startedAt = performance.now();
   agent.report({ type: "tool", callId: call.id, name: call.name, title: prepared.title, state: "running" });
@@ -35,7 +35,7 @@ export async function runCall(
   if (!verdict.readOnly) host.secrets.invalidate();
 
   const stopped = signal.aborted && !edits;
-  const remarks = stopped ? ["[Stopped by the user.]"] : await remarksOn(agent, planned, output, input, signal);
+  const remarks = stopped ? ["[Stopped by the user.]"] : await remarksOn(agent, planned, output, signal);
   return {
     type: "result",
     callId: call.id,
@@ -86,7 +86,7 @@ async function runWithDeadline({ prepared, edits }: PlannedCall, context: RunCon
   );
   context.signal.addEventListener("abort", stop);
   try {
-    if (context.signal.aborted) return { text: "Not run.", outcome: "error" };
+    if (context.signal.aborted && !edits) return { text: "Not run.", outcome: "error" };
     return await Promise.race([prepared.run({ ...context, signal: controller.signal }), abandoned]);
   } catch (error) {
     return { text: messageOf(controller.signal.reason ?? error), outcome: "error" };
@@ -96,9 +96,9 @@ async function runWithDeadline({ prepared, edits }: PlannedCall, context: RunCon
   }
 }
 
-async function remarksOn(agent: Agent, planned: PlannedCall, output: ToolOutput, input: unknown, signal: AbortSignal) {
+async function remarksOn(agent: Agent, planned: PlannedCall, output: ToolOutput, signal: AbortSignal) {
   const { workspace, extensions } = agent.host;
-  const { id, name } = planned.call;
+  const { call, input } = planned;
   const unsaved = runsCommand(planned) ? unsavedEdits(agent).map((path) => displayPath(workspace, path)) : [];
   const hooked = output.outcome !== "rejected" && !signal.aborted;
   return [
@@ -106,6 +106,6 @@ async function remarksOn(agent: Agent, planned: PlannedCall, output: ToolOutput,
       ? `[Unsaved in the editor, so the command saw the older text on disk: ${unsaved.join(", ")}]`
       : "",
     // The call has happened, so its result must not be lost to a hook that fails or is stopped.
-    hooked ? await extensions.afterTool(agent, { id, name, input }, output, signal).catch(messageOf) : "",
+    hooked ? await extensions.afterTool(agent, { id: call.id, name: call.name, input }, output, signal).catch(messageOf) : "",
   ];
 }

@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { cliStory, runCli, tempFolder } from "../support/agent";
+import { calls, fails, gate, says } from "../support/model-server";
+import { assertOnlyGrows, textOf } from "../support/requests";
+
+describe("reins run", () => {
+  it("prints the answer alone on stdout and progress on stderr", async () => {
+    const s = await cliStory({ files: { "a.txt": "1" }, model: [calls("read", { file_path: "a.txt" }, { text: "Reading." }), says("It is 1.")] });
+    const { code, stdout, stderr } = await s.run("What is it?");
+    assert.deepEqual([code, stdout], [0, "It is 1.\n"]);
+    assert.match(stderr, /Reading\.\nread a\.txt/);
+  });
+
+  it("declines what would ask when there is no terminal, and tells the model why", async () => {
+    const s = await cliStory({ model: [calls("bash", { command: "touch a" }), calls("write", { file_path: "b", content: "b" }), says("I could not.")] });
+    assert.equal((await s.run("Go")).code, 0);
+    assert.equal(textOf(s.server.requests[2]).match(/no terminal to ask on/g)!.length, 2);
+    assert.deepEqual([existsSync(s.path("a")), existsSync(s.path("b"))], [false, false]);
+  });
+
+  it("exits 1 on failure and 3 at a limit", async () => {
+    const s = await cliStory({ model: [fails(402, "Insufficient Balance"), calls("glob", { pattern: "*" })] });
+    const failed = await s.run("Go");
+    assert.deepEqual([failed.code, failed.stdout], [1, ""]);
+    assert.match(failed.stderr, /balance/i);
+    assert.equal((await s.run("--max-steps", "1", "Go")).code, 3);
+  });
+
+  it("exits 2 on wrong usage, naming the fault and sending nothing", async () => {
+    const s = await cliStory({ files: { "bad.json": "{" } });
+    const wrong = [["--nope"], ["--approve", "some"], ["--max-steps", "0"], ["--budget", "lots"], ["--cwd", "missing"], ["--schema", "bad.json"], ["--encoding", "klingon"], ["--base-url", "localhost:1"]];
+    for (const args of wrong) {
+      const { code, stderr } = await s.run(...args, "Go");
+      assert.equal(code, 2, stderr);
+      assert.ok(stderr.includes(args.at(-1)!), stderr);
+    }
+    assert.deepEqual([(await s.run()).code, (await s.reins("walk")).code, s.server.requests.length], [2, 2, 0]);
+  });
+
+  it("sends REINS_API_KEY to --base-url, and never DEEPSEEK_API_KEY", async () => {
+    const authorization = async (env: Record<string, string>) => {
+      const s = await cliStory({ model: [says("Hi.")], env });
+      await s.run("Go");
+      return JSON.stringify(s.server.requests[0]!.headers);
+    };
+    assert.doesNotMatch(await authorization({ DEEPSEEK_API_KEY: "for-deepseek" }), /for-deepseek/);
+    assert.match(await authorization({ REINS_API_KEY: "for-custom" }), /Bearer for-custom/);
+  });
+
+  it("prints one event a line with --json, and resumes by id from anywhere with the same model", async () => {
+    const s = await cliStory({ files: { "a.txt": "here" }, model: [says("One."), calls("read", { file_path: "a.txt" }), says("Two.")] });
+    const events = (await s.run("--json", "--model", "org/coder", "First")).stdout.trim().split("\n").map((line) => JSON.parse(line));
+    assert.deepEqual([events[0].type, events.at(-1).reason], ["header", "done"]);
+    const { id } = events[0];
+    const args = ["run", "--base-url", s.server.url, "--resume", id, "Second"];
+    assert.equal((await runCli(args, { cwd: tempFolder(), env: { HOME: s.userHome } })).stdout, "Two.\n");
+    assertOnlyGrows(s.server);
+    assert.equal(s.server.requests[2]!.body.model, "org/coder");
+    assert.match(textOf(s.server.requests[2]), /here/);
+    assert.match((await s.reins("sessions")).stdout, new RegExp(`^${id} .* First`));
+    assert.match((await s.reins("run", "--resume", id, "Third")).stderr, /used --base-url/);
+  });
+
+  it("reads the prompt from standard input", async () => {
+    const s = await cliStory({ model: [says("Hi.")], input: "从管道来" });
+    await s.run("-");
+    assert.match(textOf(s.server.requests[0]), /从管道来/);
+  });
+
+  it("keeps the model's control characters from reaching the terminal", async () => {
+    const s = await cliStory({ model: [calls("read", { file_path: "\x1b]0;title\x07" }), says("a\x1b[2Jb")] });
+    const { stdout, stderr } = await s.run("Go");
+    assert.equal(stdout, "a\\u001b[2Jb\n");
+    assert.ok(!stderr.includes("\x1b"));
+  });
+
+  it("stops on Ctrl+C and can be resumed", async () => {
+    const s = await cliStory({ model: [says("Never", { reasoning: "Hm", hold: gate() }), says("Done.")] });
+    const { child, ended } = s.start("Go");
+    await s.server.received(1);
+    child.kill("SIGINT");
+    assert.equal((await ended).code, 130);
+    assert.equal((await s.run("--resume", "last")).stdout, "Done.\n");
+  });
+});

@@ -1,0 +1,128 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { contextUse } from "../../src/core/context/meter";
+import { requestAt } from "../../src/core/session/history";
+import { story } from "../support/agent";
+import { calls, fails, type ScriptedReply, type SeenRequest, says } from "../support/model-server";
+import { assertExtends, textOf } from "../support/requests";
+
+const RULE = "Never touch vendor/. 不要修改 vendor。";
+const isSummary = (request: SeenRequest) => /about to be compacted/.test(request.turns.at(-1)!.text);
+const source = (n: number, lines = 60) => Array.from({ length: lines }, (_, line) => `export const value${n}_${line} = "文本 ${line}";\n`).join("");
+
+/** A model that reads a different file at each step. Every request is checked for the first message's rule. */
+function explorer(steps: number, window: number, summary: ScriptedReply = says("SUMMARY: read many files."), lines = 60) {
+  const count = Math.min(steps, 50);
+  const tally = { steps: 0, summaries: 0, forgetful: 0 };
+  const fallback = (request: SeenRequest) => {
+    if (!request.raw.includes("Never touch vendor/")) tally.forgetful++;
+    if (isSummary(request) && ++tally.summaries) return summary;
+    return tally.steps < steps ? calls("read", { file_path: `f${tally.steps++ % count}.ts` }, { reasoning: "Next." }) : says("Done.");
+  };
+  const files = Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}.ts`, source(n, lines)]));
+  return { tally, options: { files, server: { contextWindow: window, fallback, keep: 100 }, settings: { maxSteps: steps + 5, taskBudget: 0, dayBudget: 0 } } };
+}
+
+describe("compaction", () => {
+  it("takes 1,000 steps through a 32K window with no refusal and the first message in every request", async function () {
+    this.timeout(180_000);
+    const { tally, options } = explorer(1000, 32_768);
+    const s = await story(options);
+    assert.deepEqual(await s.send(RULE), { reason: "done" });
+    assert.deepEqual(s.server.refusals, []);
+    assert.deepEqual([tally.steps, tally.forgetful], [1000, 0]);
+    assert.ok(tally.summaries > 10);
+    const inputs = s.events("call").map(({ usage }) => usage.cached + usage.uncached);
+    assert.ok(Math.max(...inputs) <= 32_768 * 0.83, `largest request: ${Math.max(...inputs)}`);
+    assert.equal(s.results().length, 1000, "nothing is deleted from the log");
+  });
+
+  it("asks for the summary by extending the last request, and can rebuild every request from the log", async () => {
+    const s = await story(explorer(30, 16_384).options);
+    await s.send(RULE);
+    const { requests } = s.server;
+    const at = requests.findIndex(isSummary);
+    assertExtends(requests[at - 1]!, requests[at]!);
+    assert.match(textOf(requests[at + 1]), /SUMMARY: read many files/);
+    const model = await s.agent.model();
+    assert.deepEqual(s.events("call").map(({ seq }) => model.body(requestAt(s.agent.session.events, seq))), requests.map(({ raw }) => raw));
+  });
+
+  for (const [fault, reply] of Object.entries({ "is refused": fails(400, "No."), "is a tool call": calls("read", { file_path: "f0.ts" }) })) {
+    it(`goes on in a 16K window when the summary ${fault}`, async () => {
+      const { tally, options } = explorer(150, 16_384, reply);
+      const s = await story(options);
+      assert.deepEqual(await s.send(RULE), { reason: "done" });
+      assert.deepEqual([s.server.refusals, tally.forgetful], [[], 0]);
+      assert.deepEqual(new Set(s.events("compaction").map(({ method }) => method)), new Set(["trim"]));
+    });
+  }
+
+  it("copes with files larger than the window", async () => {
+    const s = await story(explorer(8, 16_384, undefined, 1900).options);
+    assert.deepEqual(await s.send(RULE), { reason: "done" });
+    assert.deepEqual(s.server.refusals, []);
+  });
+
+  it("recovers when the server's window is smaller than configured", async () => {
+    const { tally, options } = explorer(40, 16_384);
+    const s = await story(options);
+    s.settings.providers = { test: { baseUrl: s.server.url } };
+    assert.deepEqual(await s.send(RULE), { reason: "done" });
+    assert.deepEqual([s.server.refusals.length, tally.forgetful], [1, 0]);
+  });
+
+  it("trims without a model when the server reports an overflow that our count did not foresee", async () => {
+    const reads = [0, 1, 2].map((n) => calls("read", { file_path: `f${n}.ts` }));
+    const s = await story({ files: explorer(3, 0).options.files, model: [...reads, fails(400, "prompt is longer than the context length"), says("Done.")] });
+    assert.deepEqual(await s.send(RULE), { reason: "done" });
+    assert.ok(s.server.requests[4]!.raw.length < s.server.requests[3]!.raw.length);
+    assert.match(textOf(s.server.requests[4]), /characters left out: repeat the call/);
+  });
+
+  it("carries what is critical word for word through several compactions", async () => {
+    const todos = [{ content: "Port the parser", status: "pending" }];
+    const s = await story({
+      files: { "a.txt": "1", "lib/AGENTS.md": "Lib is frozen.", "lib/b.txt": "b" },
+      model: [
+        calls("todo_write", { todos }),
+        calls("edit", { file_path: "a.txt", old_string: "1", new_string: "2" }),
+        calls("read", { file_path: "lib/b.txt" }),
+        says("The port is 8123."),
+      ],
+      server: { fallback: (request) => says(isSummary(request) ? "A summary." : "OK.") },
+      settings: { approve: "edits" },
+    });
+    await s.send(RULE);
+    s.agent.session.append({ type: "pin", target: s.events("reply").at(-1)!.seq, pinned: true });
+    for (const round of [1, 2, 3]) {
+      await s.send(`Message ${round}.`);
+      await s.send("/compact the parser");
+    }
+    assert.match(textOf(s.server.requests.at(-1)), /Focus on: the parser/);
+    await s.send("Last.");
+    const text = textOf(s.server.requests.at(-1));
+    for (const kept of [RULE, "Message 1.", "Message 3.", "The port is 8123.", "Port the parser", "a.txt", "Lib is frozen.", s.folder]) {
+      assert.ok(text.includes(kept), kept);
+    }
+    assert.equal(s.events("compaction").length, 3);
+  });
+
+  it("keeps a long paste by a reference that leads to all of it", async () => {
+    const paste = `${RULE}\n${source(99, 500)}`;
+    const s = await story(explorer(20, 16_384).options);
+    assert.deepEqual(await s.send(paste), { reason: "done" });
+    const [, path] = /the whole message is in (\S+)\]/.exec(textOf(s.server.requests.at(-1)))!;
+    assert.ok(readFileSync(path!, "utf8").includes(paste));
+  });
+
+  it("meters the context by the server's count", async () => {
+    const s = await story(explorer(3, 100_000).options);
+    await s.send(RULE);
+    const { tokens, parts, compactAt } = contextUse(s.agent, await s.agent.model());
+    const { usage } = s.events("call").at(-1)!;
+    assert.ok(Math.abs(tokens - usage.cached - usage.uncached) < 20);
+    assert.ok(parts.results > parts.user && parts.prefix > 0);
+    assert.equal(compactAt, 80_000);
+  });
+});
