@@ -2,9 +2,9 @@ import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises"
 import { dirname, join } from "node:path";
 import { t } from "@vscode/l10n";
 import { archivePath } from "../core/context/carry-over";
-import type { Workspace } from "../core/workspace";
 import { codeOf } from "../core/errors";
 import { type Digest, type Digested, type Store, UnreadableLog } from "../core/session/store";
+import type { Workspace } from "../core/workspace";
 import { LogFile } from "./log-file";
 
 const EXTENSION = ".jsonl";

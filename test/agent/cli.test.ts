@@ -6,14 +6,23 @@ import { assertOnlyGrows, textOf } from "../support/requests";
 
 describe("reins run", () => {
   it("prints the answer alone on stdout and progress on stderr", async () => {
-    const s = await cliStory({ files: { "a.txt": "1" }, model: [calls("read", { file_path: "a.txt" }, { text: "Reading." }), says("It is 1.")] });
+    const s = await cliStory({
+      files: { "a.txt": "1" },
+      model: [calls("read", { file_path: "a.txt" }, { text: "Reading." }), says("It is 1.")],
+    });
     const { code, stdout, stderr } = await s.run("What is it?");
     assert.deepEqual([code, stdout], [0, "It is 1.\n"]);
     assert.match(stderr, /Reading\.\nread a\.txt/);
   });
 
   it("declines what would ask when there is no terminal, and tells the model why", async () => {
-    const s = await cliStory({ model: [calls("bash", { command: "touch a" }), calls("write", { file_path: "b", content: "b" }), says("I could not.")] });
+    const s = await cliStory({
+      model: [
+        calls("bash", { command: "touch a" }),
+        calls("write", { file_path: "b", content: "b" }),
+        says("I could not."),
+      ],
+    });
     assert.equal((await s.run("Go")).code, 0);
     assert.equal(textOf(s.server.requests[2]).match(/no terminal to ask on/g)!.length, 2);
     assert.deepEqual([existsSync(s.path("a")), existsSync(s.path("b"))], [false, false]);
@@ -29,7 +38,16 @@ describe("reins run", () => {
 
   it("exits 2 on wrong usage, naming the fault and sending nothing", async () => {
     const s = await cliStory({ files: { "bad.json": "{" } });
-    const wrong = [["--nope"], ["--approve", "some"], ["--max-steps", "0"], ["--budget", "lots"], ["--cwd", "missing"], ["--schema", "bad.json"], ["--encoding", "klingon"], ["--base-url", "localhost:1"]];
+    const wrong = [
+      ["--nope"],
+      ["--approve", "some"],
+      ["--max-steps", "0"],
+      ["--budget", "lots"],
+      ["--cwd", "missing"],
+      ["--schema", "bad.json"],
+      ["--encoding", "klingon"],
+      ["--base-url", "localhost:1"],
+    ];
     for (const args of wrong) {
       const { code, stderr } = await s.run(...args, "Go");
       assert.equal(code, 2, stderr);
@@ -49,8 +67,14 @@ describe("reins run", () => {
   });
 
   it("prints one event a line with --json, and resumes by id from anywhere with the same model", async () => {
-    const s = await cliStory({ files: { "a.txt": "here" }, model: [says("One."), calls("read", { file_path: "a.txt" }), says("Two.")] });
-    const events = (await s.run("--json", "--model", "org/coder", "First")).stdout.trim().split("\n").map((line) => JSON.parse(line));
+    const s = await cliStory({
+      files: { "a.txt": "here" },
+      model: [says("One."), calls("read", { file_path: "a.txt" }), says("Two.")],
+    });
+    const events = (await s.run("--json", "--model", "org/coder", "First")).stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
     assert.deepEqual([events[0].type, events.at(-1).reason], ["header", "done"]);
     const { id } = events[0];
     const args = ["run", "--base-url", s.server.url, "--resume", id, "Second"];

@@ -8,19 +8,34 @@ import { assertExtends, textOf } from "../support/requests";
 
 const RULE = "Never touch vendor/. 不要修改 vendor。";
 const isSummary = (request: SeenRequest) => /about to be compacted/.test(request.turns.at(-1)!.text);
-const source = (n: number, lines = 60) => Array.from({ length: lines }, (_, line) => `export const value${n}_${line} = "文本 ${line}";\n`).join("");
+const source = (n: number, lines = 60) =>
+  Array.from({ length: lines }, (_, line) => `export const value${n}_${line} = "文本 ${line}";\n`).join("");
 
 /** A model that reads a different file at each step. Every request is checked for the first message's rule. */
-function explorer(steps: number, window: number, summary: ScriptedReply = says("SUMMARY: read many files."), lines = 60) {
+function explorer(
+  steps: number,
+  window: number,
+  summary: ScriptedReply = says("SUMMARY: read many files."),
+  lines = 60,
+) {
   const count = Math.min(steps, 50);
   const tally = { steps: 0, summaries: 0, forgetful: 0 };
   const fallback = (request: SeenRequest) => {
     if (!request.raw.includes("Never touch vendor/")) tally.forgetful++;
     if (isSummary(request) && ++tally.summaries) return summary;
-    return tally.steps < steps ? calls("read", { file_path: `f${tally.steps++ % count}.ts` }, { reasoning: "Next." }) : says("Done.");
+    return tally.steps < steps
+      ? calls("read", { file_path: `f${tally.steps++ % count}.ts` }, { reasoning: "Next." })
+      : says("Done.");
   };
   const files = Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}.ts`, source(n, lines)]));
-  return { tally, options: { files, server: { contextWindow: window, fallback, keep: 100 }, settings: { maxSteps: steps + 5, taskBudget: 0, dayBudget: 0 } } };
+  return {
+    tally,
+    options: {
+      files,
+      server: { contextWindow: window, fallback, keep: 100 },
+      settings: { maxSteps: steps + 5, taskBudget: 0, dayBudget: 0 },
+    },
+  };
 }
 
 describe("compaction", () => {
@@ -45,10 +60,16 @@ describe("compaction", () => {
     assertExtends(requests[at - 1]!, requests[at]!);
     assert.match(textOf(requests[at + 1]), /SUMMARY: read many files/);
     const model = await s.agent.model();
-    assert.deepEqual(s.events("call").map(({ seq }) => model.body(requestAt(s.agent.session.events, seq))), requests.map(({ raw }) => raw));
+    assert.deepEqual(
+      s.events("call").map(({ seq }) => model.body(requestAt(s.agent.session.events, seq))),
+      requests.map(({ raw }) => raw),
+    );
   });
 
-  for (const [fault, reply] of Object.entries({ "is refused": fails(400, "No."), "is a tool call": calls("read", { file_path: "f0.ts" }) })) {
+  for (const [fault, reply] of Object.entries({
+    "is refused": fails(400, "No."),
+    "is a tool call": calls("read", { file_path: "f0.ts" }),
+  })) {
     it(`goes on in a 16K window when the summary ${fault}`, async () => {
       const { tally, options } = explorer(150, 16_384, reply);
       const s = await story(options);
@@ -74,7 +95,10 @@ describe("compaction", () => {
 
   it("trims without a model when the server reports an overflow that our count did not foresee", async () => {
     const reads = [0, 1, 2].map((n) => calls("read", { file_path: `f${n}.ts` }));
-    const s = await story({ files: explorer(3, 0).options.files, model: [...reads, fails(400, "prompt is longer than the context length"), says("Done.")] });
+    const s = await story({
+      files: explorer(3, 0).options.files,
+      model: [...reads, fails(400, "prompt is longer than the context length"), says("Done.")],
+    });
     assert.deepEqual(await s.send(RULE), { reason: "done" });
     assert.ok(s.server.requests[4]!.raw.length < s.server.requests[3]!.raw.length);
     assert.match(textOf(s.server.requests[4]), /characters left out: repeat the call/);
@@ -102,7 +126,16 @@ describe("compaction", () => {
     assert.match(textOf(s.server.requests.at(-1)), /Focus on: the parser/);
     await s.send("Last.");
     const text = textOf(s.server.requests.at(-1));
-    for (const kept of [RULE, "Message 1.", "Message 3.", "The port is 8123.", "Port the parser", "a.txt", "Lib is frozen.", s.folder]) {
+    for (const kept of [
+      RULE,
+      "Message 1.",
+      "Message 3.",
+      "The port is 8123.",
+      "Port the parser",
+      "a.txt",
+      "Lib is frozen.",
+      s.folder,
+    ]) {
       assert.ok(text.includes(kept), kept);
     }
     assert.equal(s.events("compaction").length, 3);

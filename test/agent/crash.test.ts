@@ -33,13 +33,17 @@ async function killAndResume([request, delayMs]: [number, number]) {
   assertOnlyGrows(s.server);
   const ran = existsSync(s.path("ran.txt")) ? s.read("ran.txt").trim().split("\n") : [];
   assert.equal(new Set(ran).size, ran.length, "a command ran twice");
-  for (const name of readdirSync(s.folder).filter((name) => name !== "ran.txt")) assert.equal(s.read(name), "whole\n".repeat(100));
+  for (const name of readdirSync(s.folder).filter((name) => name !== "ran.txt"))
+    assert.equal(s.read(name), "whole\n".repeat(100));
 }
 
 describe("a crash", () => {
   it("at 200 seeded points loses no step and repeats no command", async function () {
     this.timeout(900_000);
-    const points = fc.sample(fc.tuple(fc.integer({ min: 1, max: STEPS + 1 }), fc.integer({ min: 0, max: 25 })), { seed: 6, numRuns: 200 });
+    const points = fc.sample(fc.tuple(fc.integer({ min: 1, max: STEPS + 1 }), fc.integer({ min: 0, max: 25 })), {
+      seed: 6,
+      numRuns: 200,
+    });
     while (points.length > 0) {
       await Promise.all(points.splice(0, 4).map(killAndResume));
       await cleanUp();
@@ -58,11 +62,25 @@ describe("a crash", () => {
   });
 
   it("of the disk, when it is full, leaves a whole log and says so", async () => {
-    const s = await cliStory({ model: [says("Short."), says("long ".repeat(40_000), { pieceSize: 50_000 }), says("Done.")] });
+    const s = await cliStory({
+      model: [says("Short."), says("long ".repeat(40_000), { pieceSize: 50_000 }), says("Done.")],
+    });
     await s.run("One");
     // A limit on file size fails a write halfway, as a full disk does, and needs no privileges.
-    const command = [process.execPath, join(repository, "dist", "cli.js"), "run", "--base-url", s.server.url, "--resume", "last", "Two"];
-    const limited = spawn("bash", ["-c", 'ulimit -f 64; exec "$@"', "-", ...command], { cwd: s.folder, env: { HOME: s.userHome, PATH: process.env.PATH } });
+    const command = [
+      process.execPath,
+      join(repository, "dist", "cli.js"),
+      "run",
+      "--base-url",
+      s.server.url,
+      "--resume",
+      "last",
+      "Two",
+    ];
+    const limited = spawn("bash", ["-c", 'ulimit -f 64; exec "$@"', "-", ...command], {
+      cwd: s.folder,
+      env: { HOME: s.userHome, PATH: process.env.PATH },
+    });
     let stderr = "";
     limited.stderr.on("data", (piece) => (stderr += piece));
     assert.deepEqual(await once(limited, "close"), [1, null]);

@@ -6,7 +6,10 @@ import { answerAll, story, tempFolder } from "../support/agent";
 import { calls, callsAll, gate, says } from "../support/model-server";
 import { textOf } from "../support/requests";
 
-const edit = (file_path: string, old_string: string, new_string: string): [string, unknown] => ["edit", { file_path, old_string, new_string }];
+const edit = (file_path: string, old_string: string, new_string: string): [string, unknown] => [
+  "edit",
+  { file_path, old_string, new_string },
+];
 const bash = (command: string): [string, unknown] => ["bash", { command }];
 const outcomes = (s: Awaited<ReturnType<typeof story>>) => s.results().map((result) => result.outcome);
 
@@ -16,7 +19,12 @@ function withTool(run: (name: string, signal: AbortSignal) => Promise<string>, d
     name: "probe",
     description: "A tool of the test's own.",
     input: z.object({ name: z.string() }),
-    prepare: async ({ name }) => ({ title: name, effects: [], deadlineMs, run: async ({ signal }) => ({ text: await run(name, signal) }) }),
+    prepare: async ({ name }) => ({
+      title: name,
+      effects: [],
+      deadlineMs,
+      run: async ({ signal }) => ({ text: await run(name, signal) }),
+    }),
   });
   return { editor: { tools: [tool], buffers: { unsavedPaths: () => [], unsavedText: () => undefined } } as any };
 }
@@ -32,17 +40,25 @@ describe("the dispatcher", () => {
       }),
     });
     await s.send();
-    assert.deepEqual(s.results().map((result) => result.text), ["slow", "quick"]);
+    assert.deepEqual(
+      s.results().map((result) => result.text),
+      ["slow", "quick"],
+    );
   });
 
   it("ends a call at its own deadline, even one that ignores the signal", async () => {
-    const s = await story({ model: [calls("probe", { name: "stuck" }), says("Done.")], host: withTool(() => new Promise(() => {}), 10) });
+    const s = await story({
+      model: [calls("probe", { name: "stuck" }), says("Done.")],
+      host: withTool(() => new Promise(() => {}), 10),
+    });
     await s.send();
     assert.match(s.results()[0]!.text, /Timed out/);
   });
 
   it("answers each kind of bad call with what to try next", async () => {
-    const s = await story({ model: [callsAll(["cat", {}], ["read", { path: 1 }], ["read", "{nonsense"]), says("Sorry.")] });
+    const s = await story({
+      model: [callsAll(["cat", {}], ["read", { path: 1 }], ["read", "{nonsense"]), says("Sorry.")],
+    });
     assert.equal((await s.send()).reason, "done");
     const [unknown, invalid, broken] = s.results().map((result) => result.text);
     assert.match(unknown!, /no tool "cat".*read, edit/);
@@ -51,7 +67,10 @@ describe("the dispatcher", () => {
   });
 
   it("accepts null for an absent field and a number sent as a string", async () => {
-    const s = await story({ files: { "a.txt": "one\ntwo\n" }, model: [calls("read", { file_path: "a.txt", offset: "2", limit: null }), says("Done.")] });
+    const s = await story({
+      files: { "a.txt": "one\ntwo\n" },
+      model: [calls("read", { file_path: "a.txt", offset: "2", limit: null }), says("Done.")],
+    });
     await s.send();
     assert.match(s.results()[0]!.text, /two/);
     assert.doesNotMatch(s.results()[0]!.text, /one/);
@@ -84,12 +103,18 @@ describe("the dispatcher", () => {
       host: { allow: ["touch"] },
     });
     await s.send();
-    assert.deepEqual(s.asked.map((request) => request.calls.length), [0, 1]);
+    assert.deepEqual(
+      s.asked.map((request) => request.calls.length),
+      [0, 1],
+    );
     assert.deepEqual([s.read("a"), existsSync(s.path("ran"))], ["1", false]);
   });
 
   it("prepares an edit after the command before it has run", async () => {
-    const s = await story({ model: [callsAll(bash("echo 1 > a"), edit("a", "1", "2"), ["read", { file_path: "a" }]), says("Done.")], approvals: ["accept", "accept"] });
+    const s = await story({
+      model: [callsAll(bash("echo 1 > a"), edit("a", "1", "2"), ["read", { file_path: "a" }]), says("Done.")],
+      approvals: ["accept", "accept"],
+    });
     await s.send();
     assert.equal(s.read("a"), "2\n");
     assert.deepEqual(outcomes(s), ["ok", "ok", "ok"]);
@@ -97,13 +122,20 @@ describe("the dispatcher", () => {
 
   it("judges a read again when an earlier command may have made its path a link", async () => {
     const outside = tempFolder({ "notes.txt": "private" });
-    const s = await story({ model: [callsAll(bash(`ln -s ${outside} link`), ["read", { file_path: "link/notes.txt" }]), says("Done.")], approvals: ["accept", "reject"] });
+    const s = await story({
+      model: [callsAll(bash(`ln -s ${outside} link`), ["read", { file_path: "link/notes.txt" }]), says("Done.")],
+      approvals: ["accept", "reject"],
+    });
     await s.send();
     assert.deepEqual(outcomes(s), ["ok", "rejected"]);
   });
 
   it("does not quote a secret file in a failed edit without asking", async () => {
-    const s = await story({ files: { ".env": "COLOUR=a teal shade\n" }, model: [callsAll(edit(".env", "COLOUR=a teal shape", "x")), says("Done.")], approvals: ["reject"] });
+    const s = await story({
+      files: { ".env": "COLOUR=a teal shade\n" },
+      model: [callsAll(edit(".env", "COLOUR=a teal shape", "x")), says("Done.")],
+      approvals: ["reject"],
+    });
     await s.send();
     assert.deepEqual(outcomes(s), ["rejected"]);
     assert.doesNotMatch(s.results()[0]!.text, /teal/);
@@ -111,7 +143,11 @@ describe("the dispatcher", () => {
 
   it("allows only reading in plan mode, and leaves the tool list as it is", async () => {
     const reply = callsAll(edit("a", "1", "2"), bash("touch b"), bash("cat a"));
-    const s = await story({ files: { a: "1" }, model: [reply, says("A plan."), reply, says("Done.")], settings: { approve: "all" } });
+    const s = await story({
+      files: { a: "1" },
+      model: [reply, says("A plan."), reply, says("Done.")],
+      settings: { approve: "all" },
+    });
     s.agent.choose({ plan: true });
     await s.send();
     assert.deepEqual([...outcomes(s), s.read("a")], ["denied", "denied", "ok", "1"]);
@@ -123,7 +159,10 @@ describe("the dispatcher", () => {
 
   it("withholds an attached secret file that the user does not allow", async () => {
     const s = await story({ files: { ".env": "NOTE=plain words" }, model: [says("Done.")], approvals: ["reject"] });
-    await s.agent.send({ text: "Look", attachments: [{ label: ".env", path: s.path(".env"), text: "NOTE=plain words" }] });
+    await s.agent.send({
+      text: "Look",
+      attachments: [{ label: ".env", path: s.path(".env"), text: "NOTE=plain words" }],
+    });
     assert.doesNotMatch(textOf(s.server.requests[0]), /plain words/);
   });
 });

@@ -53,10 +53,16 @@ describe("instructions", () => {
 
   it("adds a nested file on the first touch of its folder, once, also across a restart", async () => {
     const read = calls("read", { file_path: "lib/deep/a.txt" });
-    const s = await story({ files: { "lib/AGENTS.md": "R-lib", "lib/deep/a.txt": "a" }, model: [read, says("Hi."), read, says("Hi.")] });
+    const s = await story({
+      files: { "lib/AGENTS.md": "R-lib", "lib/deep/a.txt": "a" },
+      model: [read, says("Hi."), read, says("Hi.")],
+    });
     await s.send();
     await (await s.reopen()).send({ text: "Again." });
-    assert.deepEqual(s.server.requests.map(({ raw }) => raw.match(/R-lib/g)?.length ?? 0), [0, 1, 1, 1]);
+    assert.deepEqual(
+      s.server.requests.map(({ raw }) => raw.match(/R-lib/g)?.length ?? 0),
+      [0, 1, 1, 1],
+    );
     assert.doesNotMatch(s.server.requests[3]!.raw, /no longer applies/);
   });
 
@@ -66,7 +72,10 @@ describe("instructions", () => {
     s.write({ "AGENTS.md": "R-new" });
     await s.send();
     assert.match(textOf(s.server.requests[1]), /AGENTS\.md has changed and now reads:\nR-new/);
-    assert.deepEqual(s.agent.session.fold(State).instructions.map(({ path }) => path), [s.path("AGENTS.md")]);
+    assert.deepEqual(
+      s.agent.session.fold(State).instructions.map(({ path }) => path),
+      [s.path("AGENTS.md")],
+    );
     rmSync(s.path("AGENTS.md"));
     await s.send();
     assert.match(textOf(s.server.requests[2]), /AGENTS\.md no longer applies/);
@@ -75,7 +84,10 @@ describe("instructions", () => {
   });
 
   it("drafts an AGENTS.md on /init, reviewed like any edit", async () => {
-    const s = await story({ model: [calls("write", { file_path: "AGENTS.md", content: "Run npm test.\n" }), says("Done.")], approvals: ["accept"] });
+    const s = await story({
+      model: [calls("write", { file_path: "AGENTS.md", content: "Run npm test.\n" }), says("Done.")],
+      approvals: ["accept"],
+    });
     await s.send("/init");
     assert.match(s.server.requests[0]!.turns.at(-1)!.text, /draft an AGENTS\.md/);
     assert.equal(s.read("AGENTS.md"), "Run npm test.\n");

@@ -26,12 +26,19 @@ describe("the loop", () => {
     assert.equal(s.results()[2]!.text.trim(), "2");
     assertOnlyGrows(s.server);
     const replayed = s.server.requests.at(-1)!.turns.filter((turn) => turn.role === "assistant");
-    assert.deepEqual(replayed.map((turn) => turn.reasoning), ["Look first.", "", "", "Done."]);
+    assert.deepEqual(
+      replayed.map((turn) => turn.reasoning),
+      ["Look first.", "", "", "Done."],
+    );
   });
 
   it("gives two conversations in different folders on different days the same prefix", async () => {
     const prefixOn = async (day: string) => {
-      const s = await story({ files: { "AGENTS.md": "Use tabs." }, model: [says("Hi.")], host: { now: () => Date.parse(day) } });
+      const s = await story({
+        files: { "AGENTS.md": "Use tabs." },
+        model: [says("Hi.")],
+        host: { now: () => Date.parse(day) },
+      });
       await s.agent.send({ text: "Hello", openFiles: [s.path("open.ts")] });
       const { messages, tools } = s.server.requests[0]!.body;
       for (const fact of [day.slice(0, 7), s.folder, "open.ts"]) assert.ok(messages[1].content.includes(fact), fact);
@@ -90,14 +97,23 @@ describe("the loop", () => {
     s.agent.removeQueued(s.agent.queue[1]!.id);
     hold.open();
     await ended;
-    assert.deepEqual(s.server.requests[1]!.turns.slice(-2).map((turn) => turn.role), ["tool", "user"]);
-    assert.deepEqual(s.events("user").map((event) => event.text), ["First", "Second"]);
+    assert.deepEqual(
+      s.server.requests[1]!.turns.slice(-2).map((turn) => turn.role),
+      ["tool", "user"],
+    );
+    assert.deepEqual(
+      s.events("user").map((event) => event.text),
+      ["First", "Second"],
+    );
   });
 
   it("keeps a to-do list and passes on the user's answer to a question", async () => {
     const todos = [{ content: "Choose", status: "in_progress" }];
     const s = await story({
-      model: [callsAll(["todo_write", { todos }], ["ask_user_question", { question: "Which?", options: ["A", "B"] }]), says("B.")],
+      model: [
+        callsAll(["todo_write", { todos }], ["ask_user_question", { question: "Which?", options: ["A", "B"] }]),
+        says("B."),
+      ],
       user: { ask: async ({ options }) => options[1] },
     });
     await s.send();
@@ -109,11 +125,17 @@ describe("the loop", () => {
     const s = await story();
     (s.host.workspace as any).roots = [];
     assert.equal(((await s.send("Hello")) as any).kind, "no-folder");
-    assert.deepEqual(s.agent.queue.map(({ text }) => text), ["Hello"]);
+    assert.deepEqual(
+      s.agent.queue.map(({ text }) => text),
+      ["Hello"],
+    );
   });
 
   it("drops what moderation refused and goes on", async () => {
-    const s = await story({ files: { "a.txt": "forbidden words" }, model: [calls("read", { file_path: "a.txt" }), fails(400, "Content Exists Risk"), says("Fine.")] });
+    const s = await story({
+      files: { "a.txt": "forbidden words" },
+      model: [calls("read", { file_path: "a.txt" }), fails(400, "Content Exists Risk"), says("Fine.")],
+    });
     assert.equal(((await s.send("Read it")) as any).kind, "moderation");
     s.agent.dropLatest();
     assert.equal((await s.agent.resume()).reason, "done");
@@ -155,13 +177,18 @@ describe("Stop", () => {
     const s = await story({
       files: { "a.js": "1" },
       model: [callsAll(["edit", edit], ["bash", { command: "touch ran" }])],
-      approvals: [(_, signal) => new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)))],
+      approvals: [
+        (_, signal) => new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason))),
+      ],
     });
     const ended = s.send();
     await until(() => s.asked.length);
     await goesOn(s, ended);
     assert.equal(s.read("a.js"), "1");
-    assert.deepEqual(s.results().map((result) => result.outcome), ["stopped", "stopped"]);
+    assert.deepEqual(
+      s.results().map((result) => result.outcome),
+      ["stopped", "stopped"],
+    );
   });
 
   it("ends a running command and skips the next", async () => {
@@ -173,13 +200,17 @@ describe("Stop", () => {
     await until(() => existsSync(s.path("began")));
     await goesOn(s, ended);
     assert.ok(!existsSync(s.path("next")));
-    assert.deepEqual(s.results().map((result) => result.outcome), ["stopped", "stopped"]);
+    assert.deepEqual(
+      s.results().map((result) => result.outcome),
+      ["stopped", "stopped"],
+    );
   });
 });
 
 describe("the loop guard", () => {
   const files = { "a.txt": "a\n".repeat(200), "b.txt": "b" };
-  const reminded = (s: Awaited<ReturnType<typeof story>>) => s.server.requests.findIndex((request) => /repeated the same/.test(textOf(request)));
+  const reminded = (s: Awaited<ReturnType<typeof story>>) =>
+    s.server.requests.findIndex((request) => /repeated the same/.test(textOf(request)));
 
   it("reminds at the third round and stops at the sixth", async () => {
     const s = await story({ files, server: { fallback: calls("read", { file_path: "a.txt" }) } });
@@ -189,13 +220,19 @@ describe("the loop guard", () => {
 
   it("sees a cycle of calls", async () => {
     let step = 0;
-    const s = await story({ files, server: { fallback: () => calls("read", { file_path: step++ % 2 ? "a.txt" : "b.txt" }) } });
+    const s = await story({
+      files,
+      server: { fallback: () => calls("read", { file_path: step++ % 2 ? "a.txt" : "b.txt" }) },
+    });
     assert.deepEqual(((await s.send()) as any).limit, { kind: "loop" });
     assert.deepEqual([reminded(s), s.server.requests.length], [6, 12]);
   });
 
   it("is not fooled by the new name of each saved output", async () => {
-    const s = await story({ settings: { approve: "all" }, server: { fallback: calls("bash", { command: "node -e 'for(i=0;i<9000;i++)console.log(`ok ${i}`)'" }) } });
+    const s = await story({
+      settings: { approve: "all" },
+      server: { fallback: calls("bash", { command: "node -e 'for(i=0;i<9000;i++)console.log(`ok ${i}`)'" }) },
+    });
     assert.deepEqual(((await s.send()) as any).limit, { kind: "loop" });
   });
 
@@ -208,14 +245,19 @@ describe("the loop guard", () => {
 
   it("cuts off thinking that repeats itself, and does not replay it", async () => {
     const reasoning = "Wait, let me check the file again. 等等，我再想想。 ".repeat(400);
-    const s = await story({ model: [says("Never reached", { reasoning, pieceSize: 200, hold: gate() }), says("Done.")] });
+    const s = await story({
+      model: [says("Never reached", { reasoning, pieceSize: 200, hold: gate() }), says("Done.")],
+    });
     assert.equal((await s.send()).reason, "done");
     assert.doesNotMatch(s.server.requests[1]!.raw, /let me check/);
     assert.match(textOf(s.server.requests[1]), /cut off/);
   });
 
   it("leaves long thinking alone when it moves on", async () => {
-    const reasoning = Array.from({ length: 600 }, (_, n) => `Case ${n} passes, as the one before it did, so on to the next case.`).join("\n");
+    const reasoning = Array.from(
+      { length: 600 },
+      (_, n) => `Case ${n} passes, as the one before it did, so on to the next case.`,
+    ).join("\n");
     const s = await story({ model: [says("Done.", { reasoning, pieceSize: 200 })] });
     await s.send();
     assert.equal(s.events("reply")[0]!.reasoning, reasoning);

@@ -2,7 +2,12 @@ import assert from "node:assert/strict";
 import { appendFileSync, existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Agent } from "../../src/core/agent/agent";
-import { deleteConversation, deleteExpired, listConversations, searchConversations } from "../../src/core/session/catalog";
+import {
+  deleteConversation,
+  deleteExpired,
+  listConversations,
+  searchConversations,
+} from "../../src/core/session/catalog";
 import { forkAt } from "../../src/core/session/fork";
 import { toMarkdown } from "../../src/core/session/markdown";
 import { story } from "../support/agent";
@@ -17,13 +22,20 @@ describe("stored conversations", () => {
     s.agent.choose({ effort: "low" });
     assert.ok(!existsSync(s.agent.session.path));
     await s.send("One 😀");
-    assert.deepEqual([s.dataHome, s.agent.session.path].map((path) => statSync(path).mode & 0o777), [0o700, 0o600]);
+    assert.deepEqual(
+      [s.dataHome, s.agent.session.path].map((path) => statSync(path).mode & 0o777),
+      [0o700, 0o600],
+    );
     await (await s.reopen()).send({ text: "Two" });
     assertOnlyGrows(s.server);
   });
 
   it("lose only a torn last line, wherever it is torn", async () => {
-    const s = await story({ files: { a: "文" }, model: [calls("read", { file_path: "a" })], server: { fallback: says("好。") } });
+    const s = await story({
+      files: { a: "文" },
+      model: [calls("read", { file_path: "a" })],
+      server: { fallback: says("好。") },
+    });
     await s.send("你好");
     const whole = readFileSync(s.agent.session.path);
     for (let length = whole.indexOf("你好"); length < whole.length; length += 97) {
@@ -126,8 +138,14 @@ describe("stored conversations", () => {
   });
 
   it("export as Markdown in which output cannot leave its fence", async () => {
-    const s = await story({ files: { "a.md": "```\n# Not a heading\n" }, model: [calls("read", { file_path: "a.md" }), says("It is short.")] });
+    const s = await story({
+      files: { "a.md": "```\n# Not a heading\n" },
+      model: [calls("read", { file_path: "a.md" }), says("It is short.")],
+    });
     await s.send("What is in a.md?");
-    assert.match(toMarkdown(s.agent.session), /^# What is in a\.md\?\n[\s\S]*````text\nread a\.md[\s\S]*\n````\n\nIt is short\.\n$/);
+    assert.match(
+      toMarkdown(s.agent.session),
+      /^# What is in a\.md\?\n[\s\S]*````text\nread a\.md[\s\S]*\n````\n\nIt is short\.\n$/,
+    );
   });
 });

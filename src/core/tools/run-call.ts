@@ -106,6 +106,8 @@ async function remarksOn(agent: Agent, planned: PlannedCall, output: ToolOutput,
       ? `[Unsaved in the editor, so the command saw the older text on disk: ${unsaved.join(", ")}]`
       : "",
     // The call has happened, so its result must not be lost to a hook that fails or is stopped.
-    hooked ? await extensions.afterTool(agent, { id: call.id, name: call.name, input }, output, signal).catch(messageOf) : "",
+    hooked
+      ? await extensions.afterTool(agent, { id: call.id, name: call.name, input }, output, signal).catch(messageOf)
+      : "",
   ];
 }
