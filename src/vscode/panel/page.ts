@@ -9,6 +9,7 @@ export function loadPage(
   extension: vscode.Uri,
   surface: "view" | "tab",
   memory?: Memory,
+  entry: "panel" | "report" = "panel",
 ): void {
   const folder = vscode.Uri.joinPath(extension, "dist", "webview");
   const url = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, name));
@@ -23,10 +24,10 @@ export function loadPage(
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <title>Reins</title>
-<link rel="stylesheet" href="${url("panel.css")}">
+<link rel="stylesheet" href="${url(`${entry}.css`)}">
 <script type="application/json" id="boot">${JSON.stringify(boot).replaceAll("<", "\\u003c")}</script>
 </head>
-<body><script nonce="${nonce}" src="${url("panel.js")}"></script></body>
+<body><script nonce="${nonce}" src="${url(`${entry}.js`)}"></script></body>
 </html>`;
 }
 
