@@ -1,14 +1,17 @@
 import { readFile } from "node:fs/promises";
 import { Agent } from "../core/agent/agent";
-import { checkAnswer, compileSchema } from "../core/agent/json-contract";
+import { compileSchema } from "../core/agent/json-contract";
+import { askForJson, type JsonAnswer } from "../core/agent/one-shot";
 import { codecFor } from "../core/changes/encoding";
 import { messageOf } from "../core/errors";
 import type { Host } from "../core/host";
 import { splitModelId } from "../core/model/registry";
 import { findConversation } from "../core/session/catalog";
 import type { TurnEnd } from "../core/session/events";
+import { costSummary } from "../core/session/ledger-summary";
 import { Session } from "../core/session/session";
 import { State } from "../core/session/state";
+import { createAnswerCache } from "../node/answer-cache";
 import { disposeHost } from "../node/host";
 import { CUSTOM_PROVIDER, createCliHost } from "./host";
 import { UsageError } from "./options";
@@ -30,9 +33,9 @@ export async function runCommand(args: string[]): Promise<number> {
     (options.json ? showEvents : showProgress)(agent);
     chooseFor(agent, options);
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => void agent.stop());
-    const end = await (options.prompt ? agent.send({ text: options.prompt }) : agent.resume());
-    await report(agent, end, options);
-    return EXIT_CODES[end.reason];
+    const answer = await work(agent, options.prompt);
+    report(agent, answer, options);
+    return EXIT_CODES[answer.end.reason];
   } finally {
     await disposeHost(host);
   }
@@ -68,17 +71,23 @@ function chooseFor(agent: Agent, { choices }: RunOptions): void {
   });
 }
 
-async function report({ session }: Agent, end: TurnEnd, { json }: RunOptions): Promise<void> {
-  const { answer, prefix } = session.fold(State);
-  if (end.reason === "done" && !json) {
-    const checked = prefix?.schema && (await checkAnswer(prefix.schema, answer));
-    printOut(checked && "json" in checked ? checked.json : answer);
+function work(agent: Agent, text: string): Promise<JsonAnswer> {
+  if (agent.options.schema || agent.session.fold(State).prefix?.schema) {
+    return askForJson(agent, { text: text || "Continue." }, createAnswerCache(agent.host.workspace.dataHome));
   }
+  return (text ? agent.send({ text }) : agent.resume()).then((end) => ({ end }));
+}
+
+function report({ session }: Agent, { end, json: value, cached }: JsonAnswer, { json }: RunOptions): void {
+  if (cached) printError("Answered from the local cache. No model was called.");
+  if (json && cached) printOut(JSON.stringify({ type: "cached", text: value }));
+  if (!json && end.reason === "done") printOut(value ?? session.fold(State).answer);
   if ("message" in end) printError(`reins: ${end.message}`);
   if (end.reason === "failed" && (end.kind === "no-key" || end.kind === "auth")) {
     printError("The key for DeepSeek is read from DEEPSEEK_API_KEY, and the key for --base-url from REINS_API_KEY.");
   }
-  if (session.isSaved && !json) printError(`Conversation ${session.id}`);
+  if (session.isSaved && !json)
+    printError([costSummary(session), `Conversation ${session.id}`].filter(Boolean).join("\n"));
 }
 
 async function readSchema(path: string): Promise<Record<string, unknown>> {

@@ -23,11 +23,17 @@ reins run [options] PROMPT     Work on a task. "-" reads the prompt from standar
   --json                       Print one event a line
 
 reins explain [--cwd DIR] [--shell bash|powershell] [--allow PREFIX]... -- COMMAND
+    Say whether a command would run or ask, and why. Nothing is run.
 reins undo [--cwd DIR] ID|last
+    Restore the files that a conversation's last turn changed.
 reins sessions [--cwd DIR] [--json] [WORDS]
-reins cost
-reins trace ID|last
-reins replay ID|last|FILE
+    List conversations, or search them.
+reins cost [--cwd DIR] [--days N] [--csv | --json] [ID|last]
+    Cost by day, model and project, or one conversation's by step.
+reins trace [--cwd DIR] [--request STEP | --export FILE | --otlp URL | --json] ID|last|FILE
+    Every model and tool call of a conversation.
+reins replay [--cwd DIR] [--run] ID|last|FILE
+    Step through a conversation. --run serves its replies to the real loop in a scratch copy.
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped by a limit.
 DEEPSEEK_API_KEY goes only to DeepSeek. Conversations are kept in REINS_HOME (default: ~/.reins).`;

@@ -49,13 +49,18 @@ describe("the loop", () => {
     assert.equal(await prefixOn("2027-08-20T12:00Z"), prefix);
   });
 
-  it("shrinks max_tokens to what the window has left, and refuses a request with no room for a reply", async () => {
+  it("shrinks max_tokens to what the window has left", async () => {
     const s = await story({ model: [says("Hi.")], server: { contextWindow: 8000 } });
     await s.send("Hello");
     const { body, usage } = s.server.requests[0]!;
     assert.ok(body.max_tokens > 3000 && body.max_tokens < 8000, JSON.stringify(usage));
+  });
+
+  it("refuses a request with no room for a reply, and is not stuck afterwards", async () => {
+    const s = await story({ model: [says("Hi.")], server: { contextWindow: 8000 } });
     const end = await s.send("word ".repeat(8000));
     assert.ok(end.reason === "failed" && /no room for a reply/.test(end.message), JSON.stringify(end));
+    assert.deepEqual(await s.send("Just the start of that, then."), { reason: "done" });
     assert.deepEqual(s.server.refusals, []);
   });
 

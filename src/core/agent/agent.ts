@@ -24,6 +24,8 @@ export interface AgentOptions {
   /** The names of the tools that it may call. The list in the prefix does not change. */
   tools?: readonly string[];
   maxSteps?: number;
+  /** A side job such as a commit message: billed, but without hooks and left out of the history. */
+  oneShot?: true;
   /** A JSON Schema for the final answer. It is fixed when the conversation starts. */
   schema?: Record<string, unknown>;
 }
@@ -45,7 +47,7 @@ export class Agent {
   ) {}
 
   static create(host: Host, options: AgentOptions = {}): Agent {
-    const origin = { cwd: host.workspace.roots[0] ?? "", parent: options.parent?.session.id };
+    const origin = { cwd: host.workspace.roots[0] ?? "", parent: options.parent?.session.id, oneShot: options.oneShot };
     return new Agent(host, Session.create(host, origin), options);
   }
 

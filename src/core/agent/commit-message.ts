@@ -30,8 +30,7 @@ export async function commitMessage(
   signal: AbortSignal,
 ): Promise<{ message: string; cached: boolean } | undefined> {
   const { model, sideModel } = host.settings();
-  // As a sub-agent it is billed like any call, but stays out of the history and is never the last conversation.
-  const agent = Agent.create(host, { parent: Agent.create(host) });
+  const agent = Agent.create(host, { oneShot: true });
   agent.choose({ model: sideModel || model, effort: "off" });
   agent.session.append({ type: "prefix", system: SYSTEM, tools: [], instructions: [], schema });
   const { isScripted, contextWindow } = await agent.model();

@@ -22,6 +22,7 @@ export class FinishLine {
   async isCrossedBy(reply: EventOf<"reply">, signal: AbortSignal): Promise<boolean> {
     if (reply.cut) return this.askForTheRest();
     if (!(await this.passesCheck(signal)) || !(await this.fitsSchema())) return false;
+    if (this.agent.options.oneShot) return true;
     const objection = await this.agent.host.extensions.beforeStop(this.agent, signal);
     return objection === undefined || this.sendBack("hook", await this.agent.host.secrets.mask(objection));
   }

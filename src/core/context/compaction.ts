@@ -91,12 +91,13 @@ async function planWithoutModel(agent: Agent, room: number): Promise<Plan> {
   const plan = { text: "", keepFrom: entries[0]?.seq ?? 0, trimmed };
   const lean = compacted(entries, plan);
   const cut = cutPoint(lean, room * KEPT_SHARE);
-  if (tokensOf(lean) <= room * TARGET_SHARE || !entries.slice(0, cut).some(isReply)) return plan;
+  if (tokensOf(lean) <= room * TARGET_SHARE || cut === 0) return plan;
   const kept = new Set(entries.slice(cut).map((entry) => String(entry.seq)));
-  return {
+  const shorter = {
     ...(await cutAt(agent, cut, agent.session.fold(State).summary, room)),
     trimmed: Object.fromEntries(Object.entries(trimmed).filter(([seq]) => kept.has(seq))),
   };
+  return tokensOf(compacted(entries, shorter)) < tokensOf(lean) * 0.9 ? shorter : plan;
 }
 
 async function cutAt(agent: Agent, cut: number, summary: string, room: number): Promise<Plan> {

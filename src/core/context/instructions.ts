@@ -119,10 +119,7 @@ export class Instructions {
   private async read(path: string, size: number): Promise<string> {
     try {
       if (size > LARGEST_FILE) throw new Error(t("It is larger than 1 MB."));
-      return new TextDecoder()
-        .decode(await this.agent.host.files.readBytes(path))
-        .replaceAll("\r\n", "\n")
-        .trim();
+      return (await openFile(this.agent.host, path)).content?.text.trim() ?? "";
     } catch (error) {
       const text = t("The instructions in {0} were not loaded. {1}", path, messageOf(error));
       if (!this.reported.has(text)) this.agent.session.append({ type: "notice", level: "warning", text });

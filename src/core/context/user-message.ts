@@ -4,6 +4,7 @@ import { TurnFailure } from "../agent/ending";
 import type { Attachment, Facts, UserInput } from "../session/events";
 import { State } from "../session/state";
 import { abridge } from "../text";
+import { localDay } from "../time";
 import { mayRead } from "../tools/approve-calls";
 import { displayPath } from "../workspace";
 import { freezePrefix } from "./prefix";
@@ -22,7 +23,7 @@ export async function admitMessage(agent: Agent, typed: UserInput, signal: Abort
   if (host.workspace.roots.length === 0) {
     throw new TurnFailure("no-folder", t("Reins works in a folder. Open one, then send your message again."));
   }
-  const input = await host.extensions.beforePrompt(agent, typed, signal);
+  const input = agent.options.oneShot ? typed : await host.extensions.beforePrompt(agent, typed, signal);
   if (!input) return;
   const { model, effort } = agent.choices;
   agent.choose({ model, effort });
@@ -60,11 +61,10 @@ export function describeFacts(facts: Facts, whenEmpty = ""): string {
 function surroundings(agent: Agent, { openFiles }: UserInput): Facts {
   const { workspace } = agent.host;
   const [folder = "", ...others] = workspace.roots;
-  const now = new Date(agent.host.now());
   const open = openFiles?.slice(0, MOST_OPEN_FILES).map((path) => displayPath(workspace, path));
   return {
     Role: agent.options.role ?? "",
-    Date: new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10),
+    Date: localDay(agent.host.now()),
     Folder: `${folder} (${process.platform})`,
     "Other folders": others.join(", "),
     ...(open && { "Open files": open.join(", ") }),

@@ -17,12 +17,12 @@ export interface ConversationSummary {
 
 type Stored = Pick<Host, "store">;
 
-const outline: Digest<{ title: string; cwd: string; messages: number; parent?: string }> = {
+const outline: Digest<{ title: string; cwd: string; messages: number; parent?: string; oneShot?: true }> = {
   name: "outline-1",
   compute(events) {
-    const { cwd, parent } = events[0] as EventOf<"header">;
+    const { cwd, parent, oneShot } = events[0] as EventOf<"header">;
     const { title, userMessages } = foldEvents(State, withoutRewound(events));
-    return { title, cwd, messages: userMessages.length, parent };
+    return { title, cwd, messages: userMessages.length, parent, oneShot };
   },
 };
 
@@ -31,11 +31,11 @@ const words: Digest<string> = {
   compute: (events) => withoutRewound(events).flatMap(searchableText).join("\n").toLowerCase(),
 };
 
-/** Newest first, without those of sub-agents. */
+/** Newest first, without those of sub-agents and side jobs. */
 export async function listConversations({ store }: Stored): Promise<ConversationSummary[]> {
   const summaries = (await store.digests(outline)).flatMap(({ id, updatedAt, ...log }): ConversationSummary[] => {
     if ("problem" in log) return [{ id, updatedAt, title: id, cwd: "", messages: 0, problem: log.problem }];
-    return log.value.parent ? [] : [{ id, updatedAt, ...log.value }];
+    return log.value.parent || log.value.oneShot ? [] : [{ id, updatedAt, ...log.value }];
   });
   return summaries.sort((a, b) => b.updatedAt - a.updatedAt);
 }
@@ -72,9 +72,9 @@ export async function deleteExpired(host: Pick<Host, "store" | "settings" | "now
   const days = host.settings().retentionDays;
   if (!(days > 0)) return;
   const oldest = host.now() - days * 24 * 60 * 60 * 1000;
-  for (const { id, updatedAt, problem } of await listConversations(host)) {
-    if (updatedAt < oldest && !problem && !keep.includes(id)) await deleteConversation(host, id);
-  }
+  const logs = (await host.store.digests(outline)).flatMap((log) => ("value" in log ? [log] : []));
+  const expired = new Set(logs.filter((log) => log.updatedAt < oldest && !keep.includes(log.id)).map(({ id }) => id));
+  for (const { id, value } of logs) if (expired.has(value.parent ?? id)) await host.store.remove(id);
 }
 
 function searchableText(event: SessionEvent): string[] {

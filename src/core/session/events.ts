@@ -16,7 +16,7 @@ export type EventOf<T extends NewEvent["type"]> = Extract<NewEvent, { type: T }>
 
 export type NewEvent =
   /** Always the first line. `parent` is the conversation that a sub-agent works for. */
-  | { type: "header"; version: number; id: string; cwd: string; parent?: string; forkOf?: string }
+  | { type: "header"; version: number; id: string; cwd: string; parent?: string; forkOf?: string; oneShot?: true }
   | ({ type: "prefix" } & Prefix)
   | { type: "choices"; choices: Partial<Choices> }
   | UserEvent
