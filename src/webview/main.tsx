@@ -7,6 +7,17 @@ import { render } from "preact";
 import { App } from "./App";
 import { boot, send } from "./host";
 
+const root = document.body.appendChild(document.createElement("div"));
+
+// A hidden webview shrinks to nothing. Laid out at that size, the text would cost time and lose the reader's place.
+function keepSize() {
+  if (window.innerWidth === 0 || window.innerHeight === 0) return;
+  root.style.width = `${window.innerWidth}px`;
+  root.style.height = `${window.innerHeight}px`;
+}
+window.addEventListener("resize", keepSize);
+keepSize();
+
 config({ contents: boot.bundle ?? {} });
-render(<App />, document.body.appendChild(document.createElement("div")));
+render(<App />, root);
 send({ type: "ready" });

@@ -248,6 +248,17 @@ describe("the transcript", () => {
     await editor.composer.fill("");
   });
 
+  it("tells a screen reader that the turn has ended, and holds still for reduced motion", async () => {
+    const hold = gate();
+    server.script(says("Said.", { reasoning: "Still.", hold }));
+    await editor.send("Speak");
+    const spinner = panel.locator("summary .codicon-modifier-spin");
+    assert.equal(await spinner.evaluate((icon) => getComputedStyle(icon).animationPlayState), "paused");
+    hold.open();
+    await panel.locator('[aria-live="polite"]', { hasText: "Reins has finished." }).waitFor({ state: "attached" });
+    assert.deepEqual(server.refusals, []);
+  });
+
   it("has no serious finding from axe-core in any kind of theme, and fits 300 px", async () => {
     const edit = { file_path: "src/tax.ts", old_string: "0.2", new_string: "0.25 /* raised */" };
     server.script(
@@ -269,16 +280,5 @@ describe("the transcript", () => {
     }
     assert.deepEqual(Object.values(findings).flat(), [], JSON.stringify(findings, null, 1));
     assert.ok(await panel.locator(".scroller").evaluate((list) => list.scrollWidth <= list.clientWidth));
-  });
-
-  it("tells a screen reader that the turn has ended, and holds still for reduced motion", async () => {
-    const hold = gate();
-    server.script(says("Said.", { reasoning: "Still.", hold }));
-    await editor.send("Speak");
-    const spinner = panel.locator("summary .codicon-modifier-spin");
-    assert.equal(await spinner.evaluate((icon) => getComputedStyle(icon).animationPlayState), "paused");
-    hold.open();
-    await panel.locator('[aria-live="polite"]', { hasText: "Reins has finished." }).waitFor({ state: "attached" });
-    assert.deepEqual(server.refusals, []);
   });
 });

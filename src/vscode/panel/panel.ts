@@ -6,6 +6,7 @@ import { showError } from "../messages";
 import { loadPage, loadSignpost } from "./page";
 
 const VIEW = "reins.chat";
+const MEMORY = "panelMemory";
 const TAB = "reins.tab";
 /** Rebuilding the page on each return to it would show as a blank. */
 const KEEP_ALIVE = { retainContextWhenHidden: true };
@@ -16,7 +17,6 @@ export class Panel implements vscode.WebviewViewProvider, vscode.WebviewPanelSer
   private readonly visibilityChanged = new Emitter();
   private view: vscode.WebviewView | undefined;
   private tab: vscode.WebviewPanel | undefined;
-  private memory: Memory | undefined;
   private badge: vscode.ViewBadge | undefined;
   private isReady = false;
   private loadedIn: unknown;
@@ -31,9 +31,7 @@ export class Panel implements vscode.WebviewViewProvider, vscode.WebviewPanelSer
       vscode.window.registerWebviewViewProvider(VIEW, this, { webviewOptions: KEEP_ALIVE }),
       vscode.window.registerWebviewPanelSerializer(TAB, this),
     );
-    this.on("panel/memory", ({ memory }) => {
-      this.memory = memory;
-    });
+    this.on("panel/memory", ({ memory }) => context.workspaceState.update(MEMORY, memory));
   }
 
   get visible(): boolean {
@@ -117,12 +115,13 @@ export class Panel implements vscode.WebviewViewProvider, vscode.WebviewPanelSer
 
   /** Puts the chat where it now belongs. */
   private load(): void {
-    const { extensionUri } = this.context;
+    const { extensionUri, workspaceState } = this.context;
     if (this.view && this.tab) loadSignpost(this.view.webview);
     if (this.loadedIn !== this.surface) {
       this.loadedIn = this.surface;
       this.isReady = false;
-      if (this.surface) loadPage(this.surface.webview, extensionUri, this.tab ? "tab" : "view", this.memory);
+      if (this.surface)
+        loadPage(this.surface.webview, extensionUri, this.tab ? "tab" : "view", workspaceState.get<Memory>(MEMORY));
     }
     this.setBadge(this.badge);
     this.visibilityChanged.emit();

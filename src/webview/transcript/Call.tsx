@@ -104,9 +104,9 @@ function appearance(name: string): { verb: string; icon: string; isCommand?: boo
       return { verb: t("Task"), icon: "play", isCommand: true };
     case "job":
       return { verb: t("Job"), icon: "server-process" };
-    case "todo":
+    case "todo_write":
       return { verb: t("To-dos"), icon: "checklist" };
-    case "ask":
+    case "ask_user_question":
       return { verb: t("Question"), icon: "question" };
     case "agent":
       return { verb: t("Sub-agent"), icon: "hubot" };
