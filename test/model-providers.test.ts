@@ -1,7 +1,4 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer, request as forward } from "node:http";
-import type { AddressInfo } from "node:net";
 import { checkModel } from "../src/core/model/check";
 import { listModels, readBalance, verifyKey } from "../src/core/model/discovery";
 import type { ProviderKind } from "../src/core/model/model";
@@ -9,6 +6,7 @@ import { ModelRegistry } from "../src/core/model/registry";
 import { createHttp } from "../src/node/http";
 import { protocols, requestOf, useModelClients, user } from "./support/model-client";
 import { calls, fails, gate, type SeenRequest, says } from "./support/model-server";
+import { startProxy } from "./support/proxy";
 
 const never = new AbortController().signal;
 
@@ -185,28 +183,28 @@ describe("providers", () => {
   });
 
   it("follows the proxy variables, unless the provider is direct or local", async () => {
-    const seen: string[] = [];
-    const proxy = createServer((incoming, response) => {
-      seen.push(incoming.url!);
-      incoming.pipe(
-        forward(incoming.url!, { method: "POST", headers: incoming.headers }, (answer) => answer.pipe(response)),
-      );
-    });
-    await once(proxy.listen(0, "127.0.0.1"), "listening");
-    process.env.http_proxy = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+    const proxy = await startProxy();
+    process.env.http_proxy = proxy.url;
     process.env.no_proxy = process.env.npm_config_no_proxy = "nothing.invalid";
     const proxied = async (direct: boolean | undefined) => {
-      const before = seen.length;
-      await (await connect([says("a")], { provider: { direct } })).ask();
-      return seen.length > before;
+      const { ask, server } = await connect([says("a")], { provider: { direct } });
+      const route = proxy.allow(server.url);
+      await ask();
+      return route.ports.has(server.requests[0]!.clientPort);
     };
     try {
       assert.deepEqual([await proxied(false), await proxied(true), await proxied(undefined)], [true, false, false]);
       process.env.no_proxy = process.env.npm_config_no_proxy = "127.0.0.1";
       assert.equal(await proxied(false), false);
     } finally {
-      proxy.close().closeAllConnections();
+      proxy.close();
     }
+  });
+
+  it("takes a reply from a server that leaves the stream open after it", async () => {
+    const raw = 'data: {"choices":[{"delta":{"content":"a"},"finish_reason":"stop"}]}\n\ndata: [DONE]\n\n';
+    const { ask } = await connect([{ raw, hold: gate() }]);
+    assert.equal((await ask()).message.text, "a");
   });
 
   it("streams and stops through a fetch, as in the editor", async () => {

@@ -73,6 +73,11 @@ describe("markup in a reply", () => {
     });
   }
 
+  it("leaves a think tag alone in an answer from DeepSeek itself", async () => {
+    const { ask } = await connect([says("Strip </think> first.")], { key: "k", provider: { kind: "deepseek" } });
+    assert.equal((await ask()).message.text, "Strip </think> first.");
+  });
+
   it("ends inline thinking even inside a code block that the model left open", async () => {
     const { message } = await (await connect([says("<think>Try:\n```js\nx</think>Because.")], { model: "qwen" })).ask();
     assert.equal(message.text, "Because.");

@@ -4,18 +4,28 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { launchEditor } from "../support/editor";
 import { calls, type ModelServer, says, startModelServer } from "../support/model-server";
+import { startProxy } from "../support/proxy";
 
 describe("providers in the editor", () => {
   let editor: Awaited<ReturnType<typeof launchEditor>>;
   let server: ModelServer;
+  let remote: ModelServer;
+  let proxy: Awaited<ReturnType<typeof startProxy>>;
   const userSettings = () => readFileSync(join(editor.userData, "User", "settings.json"), "utf8");
 
   before(async () => {
     server = await startModelServer([], { apiKey: "sk-right-0123456789", contextWindow: 200_000 });
-    editor = await launchEditor({ files: { "a.txt": "one\n" }, settings: { "git.enabled": true } });
+    proxy = await startProxy();
+    // VS Code never uses its proxy for 127.0.0.1. Only Linux has other loopback addresses by default.
+    remote = await startModelServer([], { host: process.platform === "linux" ? "127.0.0.2" : undefined });
+    const providers = { proxied: { baseUrl: remote.url }, direct: { baseUrl: remote.url, direct: true } };
+    editor = await launchEditor({
+      files: { "a.txt": "one\n" },
+      settings: { "git.enabled": true, "http.proxy": proxy.url, "reins.providers": providers },
+    });
     await editor.openPanel();
   });
-  after(() => Promise.all([editor?.close(), server?.close()]));
+  after(() => Promise.all([editor?.close(), server?.close(), remote?.close(), proxy?.close()]));
 
   it("adds a provider, refusing a wrong key at once", async () => {
     await editor.command("Reins: Add Provider");
@@ -49,7 +59,7 @@ describe("providers in the editor", () => {
     await editor.quickInput.getByText("127.0.0.1/deepseek-v4-pro").waitFor();
     await editor.screenshot("providers-select");
     await editor.pick("127.0.0.1/deepseek-v4-pro");
-    await editor.panel.getByText("deepseek-v4-pro").first().waitFor();
+    await editor.quickInput.waitFor({ state: "hidden" });
     server.script((request) => says(`${request.body.model} has ${request.turns.length} messages.`));
     await editor.send("Again");
     await editor.panel.getByText("deepseek-v4-pro has 3 messages.").first().waitFor();
@@ -59,7 +69,7 @@ describe("providers in the editor", () => {
     execFileSync("git", ["init", "-q"], { cwd: editor.folder });
     writeFileSync(join(editor.folder, "b.txt"), "two\n");
     await editor.reload();
-    await editor.command("View: Show Source Control");
+    await editor.page.getByRole("tab", { name: /^Source Control/ }).click();
     await editor.page.locator(".scm-view").getByText("b.txt").waitFor();
     server.script(says('{"subject": "Add two files"}'));
     await editor.command("Reins: Generate Commit Message");
@@ -68,6 +78,22 @@ describe("providers in the editor", () => {
     await editor.notification("local cache").waitFor();
     await editor.screenshot("providers-commit");
     assert.deepEqual(server.refusals, []);
+  });
+
+  it("follows VS Code's proxy, unless the provider is direct", async function () {
+    if (process.platform !== "linux") this.skip();
+    await editor.openPanel();
+    const route = proxy.allow(remote.url);
+    const usesProxy = async (provider: string) => {
+      await editor.command("Reins: Select Model");
+      await editor.pick(`${provider}/deepseek-flash`);
+      await editor.quickInput.waitFor({ state: "hidden" });
+      remote.script(says(`Reached as ${provider}.`));
+      await editor.send("Where?");
+      await editor.panel.getByText(`Reached as ${provider}.`).first().waitFor();
+      return route.ports.has(remote.requests.at(-1)!.clientPort);
+    };
+    assert.deepEqual([await usesProxy("proxied"), await usesProxy("direct")], [true, false]);
   });
 
   it("starts the demo by itself in a copy, and leaves this project alone", async () => {

@@ -58,7 +58,7 @@ export async function sendReply(
     "content-type": reply.status ? "application/json" : "text/event-stream",
     ...reply.headers,
   });
-  if (reply.raw !== undefined) return sendRaw(response, reply.raw);
+  if (reply.raw !== undefined) return sendRaw(response, reply.raw, holdAt("reasoning"));
   if (reply.status) return response.end(error);
 
   const calls = (reply.calls ?? []).map(({ name, args, id }, index) => ({
@@ -91,11 +91,12 @@ export async function sendReply(
   response.end(frames.end(finish, reply.usage === false ? undefined : usage).join(""));
 }
 
-async function sendRaw(response: ServerResponse, raw: string | Uint8Array[]) {
+async function sendRaw(response: ServerResponse, raw: string | Uint8Array[], hold: unknown) {
   for (const piece of typeof raw === "string" ? [raw] : raw) {
     response.write(piece);
     await setImmediate();
   }
+  await hold;
   response.end();
 }
 

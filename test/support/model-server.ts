@@ -12,6 +12,8 @@ export type Script = ScriptedReply | ((request: SeenRequest) => ScriptedReply | 
 export interface SeenRequest {
   path: string;
   headers: IncomingHttpHeaders;
+  /** Tells which connection it came over. */
+  clientPort: number | undefined;
   raw: string;
   body: any;
   /** The history in one shape for both protocols. */
@@ -25,6 +27,8 @@ export interface SeenRequest {
 
 export interface ServerOptions {
   contextWindow?: number;
+  /** Another loopback address, which a proxy is not bypassed for. */
+  host?: string;
   /** Requests without this key get a 401. */
   apiKey?: string;
   /** Answers once the script has run out. Without it, such a request is refused. */
@@ -43,7 +47,7 @@ export type ModelServer = Awaited<ReturnType<typeof startModelServer>>;
  * and bills as its cache would. It shares no code with the product.
  */
 export async function startModelServer(replies: Script[] = [], options: ServerOptions = {}) {
-  const { contextWindow = 1_048_576, keep = Number.POSITIVE_INFINITY } = options;
+  const { host = "127.0.0.1", contextWindow = 1_048_576, keep = Number.POSITIVE_INFINITY } = options;
   const queue = [...replies];
   const cache = new PrefixCache(options.countTokens);
   const requests: SeenRequest[] = [];
@@ -78,6 +82,7 @@ export async function startModelServer(replies: Script[] = [], options: ServerOp
     const request: SeenRequest = {
       path,
       headers: incoming.headers,
+      clientPort: incoming.socket.remotePort,
       raw,
       body: undefined,
       turns: [],
@@ -106,10 +111,10 @@ export async function startModelServer(replies: Script[] = [], options: ServerOp
   });
   server.on("connection", () => connections++);
   server.keepAliveTimeout = 60_000;
-  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  await once(server.listen(0, host).unref(), "listening");
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `http://${host}:${(server.address() as AddressInfo).port}`,
     /** Every POST, in order of arrival. */
     requests,
     gets,

@@ -4,6 +4,7 @@ import { Stream } from "openai/core/streaming";
 import type { Endpoint, HttpResponse } from "./endpoint";
 import { connectionFailure, failureInside } from "./failures";
 import { type Delta, ModelError, type Reply } from "./model";
+import { dialects } from "./providers";
 import { ReplyBuilder } from "./reply";
 import type { Target, Wire } from "./wire";
 
@@ -30,7 +31,11 @@ export class Attempt {
     private readonly target: Target,
     private readonly onDelta: (delta: Delta) => void,
   ) {
-    this.#reply = new ReplyBuilder(onDelta, () => this.#sawToken());
+    this.#reply = new ReplyBuilder(
+      onDelta,
+      () => this.#sawToken(),
+      dialects[endpoint.provider.kind].separatesReasoning === true,
+    );
   }
 
   /** `prepare` runs under the first-token deadline and supplies the body. */

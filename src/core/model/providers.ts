@@ -17,6 +17,8 @@ export interface Dialect {
   keyPath?: string;
   /** The field of an assistant message in which Chat Completions takes reasoning back. */
   reasoningField?: "reasoning_content" | "reasoning";
+  /** The server never leaves reasoning in the text. A gateway to the same models may. */
+  separatesReasoning?: true;
   /** The body fields that set the effort. */
   effort?: Partial<Record<Protocol, (effort: Effort) => object>>;
   /** Where `json_object` is enforced by a grammar, it would forbid tool calls. */
@@ -51,6 +53,7 @@ export const dialects: Record<ProviderKind, Dialect> = {
     knownByAddress: true,
     needsKey: true,
     topUpUrl: "https://platform.deepseek.com/top_up",
+    separatesReasoning: true,
     reasoningField: "reasoning_content",
     effort: {
       openai: deepSeekEffort((effort) => ({ reasoning_effort: effort })),

@@ -33,6 +33,8 @@ export class ReplyBuilder {
     private readonly onDelta: (delta: Delta) => void,
     /** Called for every piece that the model produced, shown or not. */
     private readonly onProgress: () => void,
+    /** The server always separates reasoning, so a think tag in the text is part of the answer. */
+    private readonly separatesReasoning: boolean,
   ) {}
 
   addReasoning(piece: string | null | undefined): void {
@@ -101,7 +103,7 @@ export class ReplyBuilder {
       this.#insideThink = tag !== "</think>";
       return !this.#insideThink;
     }
-    if (this.#reasoning || quoted) return false;
+    if (this.#reasoning || quoted || this.separatesReasoning) return false;
     if (tag === "<think>" ? this.#text.trim() : this.#text.includes("<think>")) return false;
     this.#insideThink = tag === "<think>";
     this.#reasoning = this.#insideThink ? "" : this.#text;
