@@ -69,7 +69,8 @@ describe("providers in the editor", () => {
     execFileSync("git", ["init", "-q"], { cwd: editor.folder });
     writeFileSync(join(editor.folder, "b.txt"), "two\n");
     await editor.reload();
-    await editor.page.getByRole("tab", { name: /^Source Control/ }).click();
+    await editor.composer.waitFor();
+    await editor.page.getByRole("tab", { name: /^Source Control.*pending changes/ }).click();
     await editor.page.locator(".scm-view").getByText("b.txt").waitFor();
     server.script(says('{"subject": "Add two files"}'));
     await editor.command("Reins: Generate Commit Message");

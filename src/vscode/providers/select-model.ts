@@ -75,8 +75,9 @@ export async function selectModel(app: App): Promise<void> {
 
   const { provider, name } = splitModelId(item.model);
   const settings = app.host.settings().providers[provider];
-  if (settings) await saveProvider(app, provider, settings, name, found.get(item.model));
+  // The choice comes first, so that a message sent right now goes to the new model.
   await useModel(app, item.model);
+  if (settings) await saveProvider(app, provider, settings, name, found.get(item.model));
 }
 
 export function windowLabel(facts: ModelFacts | undefined): string {
