@@ -86,6 +86,17 @@ describe("an approval in the editor", () => {
     });
   });
 
+  it("asks again about a command once something before it is rejected", () => {
+    const { approval } = ask([file("/a", "1\n", "2\n")], [call("x"), call("y")]);
+    const [x, y] = approval.openCalls;
+    approval.answer({ calls: [y], allow: true });
+    approval.answer({ calls: [x], allow: false });
+    assert.deepEqual(approval.openCalls, [y]);
+    approval.answer({ calls: [y], allow: true });
+    approval.answer({ files: approval.openFiles, allow: false });
+    assert.deepEqual(approval.openCalls, [y]);
+  });
+
   it("keeps the hunks already accepted when the rest is rejected", async () => {
     const { approval, answer } = ask([file("/a", "1\n-\n2\n", "one\n-\ntwo\n")]);
     const [proposal] = approval.openFiles;

@@ -59,8 +59,10 @@ export class Approval {
 
   answer({ files = [], calls = [], allow, remember, save }: Choice): void {
     const [chosenFiles, chosenCalls] = [new Set(files), new Set(calls)];
-    for (const proposal of this.openFiles) if (chosenFiles.has(proposal)) proposal.decide(allow, remember);
-    for (const call of this.openCalls.filter((open) => chosenCalls.has(open))) {
+    const answeredCalls = this.openCalls.filter((call) => chosenCalls.has(call));
+    for (const proposal of this.openFiles) if (chosenFiles.has(proposal)) this.decide(proposal, allow, remember);
+    for (const call of answeredCalls) {
+      if (!allow) this.askAgain(this.request.calls.indexOf(call) + 1);
       this.answers[call.callId] = { allow, remember };
       this.save ||= save === true;
     }
@@ -71,7 +73,7 @@ export class Approval {
     if (!this.openFiles.includes(proposal)) return;
     proposal.comparison.settle(change, accept);
     proposal.answeredHunks++;
-    if (proposal.comparison.changes.length === 0) proposal.decide(true);
+    if (proposal.comparison.changes.length === 0) this.decide(proposal, true);
     this.proceed();
   }
 
@@ -82,6 +84,18 @@ export class Approval {
     if (!answered) return;
     this.proposals[index] = new Proposal(answered.file, this);
     this.owner.changed();
+  }
+
+  private decide(proposal: Proposal, accept: boolean, remember?: RuleScope): void {
+    proposal.decide(accept, remember);
+    if (proposal.decision?.kind !== "accept") this.askAgain(0);
+  }
+
+  /** A command may have been allowed on the strength of what has now been rejected before it. */
+  private askAgain(from: number): void {
+    for (const { callId, kind } of this.request.calls.slice(from)) {
+      if (kind === "command" && this.answers[callId]?.allow) delete this.answers[callId];
+    }
   }
 
   private proceed(): void {

@@ -104,7 +104,7 @@ function Call({ card, call, extra }: { card: Card; call: CallRow; extra: Compone
       <Verbatim text={call.detail} />
       {call.cwd && <div class="muted small">{t("In {0}", call.cwd)}</div>}
       {call.risky && <Warning text={call.reason} />}
-      {!call.risky && !isCommand && <div class="muted small">{call.reason}</div>}
+      {!call.risky && (!isCommand || call.rules.length === 0) && <div class="muted small">{call.reason}</div>}
       {offersSave && <div class="muted small">{t("Not saved yet: {0}", card.unsaved.join(", "))}</div>}
       <AnswersWithRules rules={call.rules} onRemember={(remember) => answer(true, { remember })}>
         {offersSave && (
