@@ -1,10 +1,101 @@
+import type { ContextUse } from "../core/context/meter";
+import type { Effort, Image } from "../core/model/model";
+import type { ApprovalMode } from "../core/settings";
+import type { Todo } from "../core/tools/tool";
+
+export { estimateTokens } from "../core/context/tokens";
+export { MAX_IMAGE_BYTES } from "../core/model/images";
+export { formatTokens } from "../core/model/money";
+export type { ApprovalMode, Effort, Todo };
+
+/** The id of the chip that follows the active editor. */
+export const EDITOR_CHIP = "editor";
+
+/** Something to send with a message. Text and images are held as they were; the rest is read when it is sent. */
+export type Source =
+  | { kind: "file" | "folder"; path: string }
+  | { kind: "problems" | "diff" }
+  /** `path` is the file that the text came from. */
+  | { kind: "text"; icon: string; label: string; text: string; path?: string }
+  | { kind: "image"; label: string; image: Image };
+
+/** What `@` offers. A symbol and the terminal become text once chosen. */
+export type Mention = Source | { kind: "terminal" } | { kind: "symbol"; name: string; path: string; line: number };
+
+export interface Chip {
+  id: string;
+  icon: string;
+  label: string;
+  /** The label in full. */
+  title: string;
+  tokens: number;
+}
+
+export interface Suggestion {
+  icon: string;
+  label: string;
+  detail: string;
+  /** Without one, the label is a slash command that goes into the text. */
+  mention?: Mention;
+}
+
+export interface Controls {
+  running: boolean;
+  model: string;
+  effort: Effort;
+  plan: boolean;
+  until: string;
+  approve: ApprovalMode;
+  /** Undefined where there is no sandbox. */
+  sandbox: boolean | undefined;
+}
+
+export interface ContextView extends ContextUse {
+  instructions: { path: string; label: string }[];
+}
+
+export interface Queued {
+  id: number;
+  text: string;
+  labels: string[];
+}
+
 export type ComposerToPanel =
-  | { type: "composer/state"; running: boolean }
-  /** Replaces what is typed. */
-  | { type: "composer/text"; text: string }
-  /** Puts text before what is typed. */
+  | { type: "composer/controls"; controls: Controls }
+  | { type: "composer/chips"; chips: Chip[] }
+  | { type: "composer/queue"; queue: Queued[] }
+  | { type: "composer/todos"; todos: Todo[] }
+  | { type: "composer/context"; context: ContextView | undefined }
+  | { type: "composer/effortPrices"; prices: Partial<Record<Effort, string>> }
+  /** One query may be answered several times, each time with a fuller list. */
+  | { type: "composer/suggestions"; query: string; suggestions: Suggestion[] }
+  /** What Up recalls, oldest first. */
+  | { type: "composer/earlier"; texts: string[] }
+  /** Puts a message that was not sent before what is typed. */
   | { type: "composer/restore"; text: string }
+  /** Begins to edit an earlier message with this text or, without any, ends that. */
+  | { type: "composer/editing"; text?: string }
   | { type: "composer/focus" };
 
 export type ComposerToHost =
-  { type: "composer/typed"; text: string } | { type: "composer/send"; text: string } | { type: "composer/stop" };
+  | { type: "composer/send"; text: string; offPeak: boolean }
+  | {
+      type:
+        | "composer/stop"
+        | "composer/sendQueued"
+        | "composer/compact"
+        | "composer/cancelEdit"
+        | "composer/priceEfforts";
+    }
+  | { type: "composer/selectModel" | "composer/toggleSandbox" | "composer/askUntil" }
+  | { type: "composer/choose"; choices: { effort?: Effort; plan?: boolean; until?: string } }
+  | { type: "composer/approve"; mode: ApprovalMode }
+  /** `query` starts with `@` or `/`. */
+  | { type: "composer/suggest"; query: string }
+  | { type: "composer/attach"; mention: Mention }
+  | { type: "composer/attachUris"; uris: string[] }
+  /** A file from outside the editor, of which a page learns only the name. Past the size limits it has no content. */
+  | { type: "composer/upload"; name: string; size: number; base64?: string }
+  | { type: "composer/detach" | "composer/openChip"; id: string }
+  | { type: "composer/removeQueued"; id: number }
+  | { type: "composer/editQueued"; id: number; text: string };

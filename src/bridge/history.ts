@@ -1,2 +1,28 @@
-export type HistoryToPanel = never;
-export type HistoryToHost = never;
+export interface HistoryEntry {
+  id: string;
+  title: string;
+  updatedAt: number;
+  /** The folder's name, when it is not this window's. */
+  folder?: string;
+  /** Why the log cannot be read. */
+  problem?: string;
+  active: boolean;
+  running: boolean;
+}
+
+export interface HistoryQuery {
+  text: string;
+  everywhere: boolean;
+  limit: number;
+}
+
+export type HistoryToPanel =
+  { type: "history/show" | "history/hide" } | { type: "history/entries"; entries: HistoryEntry[]; total: number };
+
+export type HistoryAction = "open" | "rename" | "fork" | "export" | "delete" | "reveal";
+
+export type HistoryToHost =
+  /** The host keeps the list up to date until `history/closed`. */
+  | { type: "history/list"; query: HistoryQuery }
+  | { type: "history/closed" }
+  | { type: "history/act"; action: HistoryAction; id: string };

@@ -1,8 +1,43 @@
+import { basename } from "node:path";
 import * as vscode from "vscode";
+import type { Source } from "../../bridge/composer";
+import { displayPath, type Workspace } from "../../core/workspace";
 
 /** The files that have a tab, as absolute paths. */
 export function openFiles(): string[] {
   const inputs = vscode.window.tabGroups.all.flatMap((group) => group.tabs.map((tab) => tab.input));
   const uris = inputs.flatMap((input) => (input instanceof vscode.TabInputText ? [input.uri] : []));
   return [...new Set(uris.filter((uri) => uri.scheme === "file").map((uri) => uri.fsPath))];
+}
+
+/** The editor that the user is working in. With the chat in a tab, that is the one beside it. */
+export function currentEditor(): vscode.TextEditor | undefined {
+  return [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(
+    (editor) => editor && ["file", "untitled"].includes(editor.document.uri.scheme),
+  );
+}
+
+/** A part of a document as it is now, named by its file and lines. */
+export function passage(
+  workspace: Workspace,
+  document: vscode.TextDocument,
+  range: vscode.Range,
+): Source & { kind: "text" } {
+  const first = range.start.line + 1;
+  const last = Math.max(first, range.end.line + (range.end.character > 0 ? 1 : 0));
+  const path = document.isUntitled ? undefined : document.uri.fsPath;
+  const name = path ? displayPath(workspace, path) : basename(document.fileName);
+  const label = `${name}:${first === last ? first : `${first}-${last}`}`;
+  return { kind: "text", icon: "selection", label, text: document.getText(range), path };
+}
+
+/** The selection, or else the whole document. */
+export function selectionOrFile(workspace: Workspace, { document, selection }: vscode.TextEditor): Source {
+  if (!selection.isEmpty) return passage(workspace, document, selection);
+  if (document.uri.scheme === "file") return { kind: "file", path: document.uri.fsPath };
+  return passage(workspace, document, lines(document, 0, document.lineCount));
+}
+
+export function lines(document: vscode.TextDocument, first: number, last: number): vscode.Range {
+  return document.validateRange(new vscode.Range(Math.max(0, first), 0, last + 1, 0));
 }

@@ -1,20 +1,37 @@
+import * as vscode from "vscode";
 import type { App } from "../app";
-import { openFiles } from "./editor-context";
+import { registerEditorActions } from "./actions";
+import { AttachedChips } from "./chips";
+import { registerControls } from "./controls";
+import { keepDraft } from "./draft-file";
+import { MessageEditor } from "./edit-message";
+import { mentionedSource, pathOfUri, sourceAt, uploadedSource } from "./intake";
+import { Outbox } from "./outbox";
+import { registerProgress } from "./progress";
+import { registerSuggestions } from "./suggestions";
+import { registerWalkthrough } from "./walkthrough";
 
-export function registerComposer({ panel, conversations, context }: App): void {
-  const keep = (text: string) => context.workspaceState.update("draft", text);
-  const postState = () => panel.post({ type: "composer/state", running: conversations.active.running });
-  conversations.follow({ switched: postState, activity: ({ type }) => type === "state" && postState() });
+export function registerComposer(app: App): void {
+  const { panel, conversations } = app;
+  const chips = new AttachedChips(app);
+  const outbox = new Outbox(app, chips);
+  const editor = new MessageEditor(app, chips, outbox);
+  keepDraft(app, chips, outbox);
+  registerControls(app);
+  registerProgress(app);
+  registerSuggestions(app);
+  registerEditorActions(app, chips, outbox);
+  registerWalkthrough(app);
 
-  panel.on("ready", () => panel.post({ type: "composer/restore", text: context.workspaceState.get("draft", "") }));
-  panel.on("composer/typed", ({ text }) => keep(text));
-  panel.on("composer/stop", () => conversations.active.stop());
-  panel.on("composer/send", async ({ text }) => {
-    try {
-      await conversations.active.send({ text, openFiles: openFiles() });
-    } catch (error) {
-      panel.post({ type: "composer/restore", text });
-      throw error;
-    }
+  panel.on("composer/attach", ({ mention }) => chips.add(mentionedSource(app, mention)));
+  panel.on("composer/upload", (file) => chips.add(uploadedSource(app, file)));
+  panel.on("composer/attachUris", ({ uris }) =>
+    Promise.all(uris.map((uri) => chips.add(sourceAt(app, pathOfUri(vscode.Uri.parse(uri)))))),
+  );
+  panel.on("composer/send", async ({ text, offPeak }) => {
+    // Compacting logs no message, so the chips wait for the next one.
+    if (/^\s*\/compact(\s|$)/.test(text)) return conversations.active.send({ text });
+    const draft = { text, ...(await chips.take()) };
+    return outbox.send(draft, { offPeak, before: editor.finish() });
   });
 }

@@ -1,60 +1,141 @@
-import { signal } from "@preact/signals";
+import { useComputed } from "@preact/signals";
 import { t } from "@vscode/l10n";
-import { createRef } from "preact";
-import { on, send } from "../host";
-import { IconButton, isComposing, isSubmit } from "../ui/controls";
+import { EDITOR_CHIP } from "../../bridge/composer";
+import { MessageCost } from "../cost/MessageCost";
+import { offPeakOffer } from "../cost/state";
+import { send } from "../host";
+import { Button, Icon, IconButton, isComposing, isSubmit } from "../ui/controls";
+import { Chips } from "./Chips";
+import { Completions, closeCompletions, completionAttributes, onCompletionKey, suggest } from "./Completions";
+import { ContextMeter } from "./ContextMeter";
+import { box, editing, focusBox, recallMessage, setText, submit, text } from "./draft";
+import { dragging, onPaste } from "./intake";
+import { Pickers } from "./Pickers";
+import { Queue } from "./Queue";
+import { chips, controls } from "./state";
 import "./composer.css";
+import "./popup.css";
 
-const text = signal("");
-const running = signal(false);
-const box = createRef<HTMLTextAreaElement>();
-
-on("composer/state", (state) => {
-  running.value = state.running;
-});
-on("composer/restore", (message) => setText([message.text, text.value].filter(Boolean).join("\n\n")));
-on("composer/focus", () => box.current?.focus());
 window.addEventListener("focus", () => {
-  if (document.activeElement === document.body && !document.body.matches(":hover")) box.current?.focus();
+  // With the pointer over the panel this is a click, which chooses its own target.
+  if (document.activeElement === document.body && !document.body.matches(":hover")) focusBox();
+});
+
+window.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || event.defaultPrevented || isComposing(event)) return;
+  const target = event.target as Element;
+  if (target !== box.current && target.closest("input, textarea, dialog")) return;
+  if (editing.value) send({ type: "composer/cancelEdit" });
+  else if (controls.value?.running) send({ type: "composer/stop" });
 });
 
 export function Composer() {
   return (
-    <div class="composer">
-      <textarea
-        ref={box}
-        aria-label={t("Message")}
-        rows={2}
-        value={text.value}
-        onInput={(event) => setText(event.currentTarget.value)}
-        onKeyDown={onKey}
-      />
-      <div class="composer-bar">
-        {running.value && <IconButton icon="debug-stop" label={t("Stop")} onClick={stop} />}
-        <IconButton icon="arrow-up" label={t("Send")} onClick={submit} />
+    <>
+      <Queue />
+      <div class={dragging.value ? "composer dragging" : "composer"}>
+        <Completions />
+        {editing.value && <EditingBanner />}
+        <Chips />
+        <TextBox />
+        <Estimate />
+        <div class="composer-bar">
+          <Pickers />
+          <ContextMeter />
+          <SendButtons />
+        </div>
       </div>
-    </div>
+    </>
   );
 }
 
-function setText(value: string) {
-  text.value = value;
-  send({ type: "composer/typed", text: value });
-}
-
-function submit() {
-  if (!text.value.trim()) return;
-  send({ type: "composer/send", text: text.value });
-  setText("");
-}
-
-function stop() {
-  send({ type: "composer/stop" });
+function TextBox() {
+  return (
+    <textarea
+      ref={box}
+      aria-label={t("Message")}
+      placeholder={controls.value?.running ? t("Add a follow-up") : t("Ask Reins. @ for context, / for commands")}
+      value={text.value}
+      onInput={(event) => {
+        setText(event.currentTarget.value);
+        suggest();
+      }}
+      onKeyDown={onKey}
+      onPaste={onPaste}
+      onClick={closeCompletions}
+      onBlur={closeCompletions}
+      {...completionAttributes()}
+    />
+  );
 }
 
 function onKey(event: KeyboardEvent) {
-  if (isSubmit(event)) {
+  if (isComposing(event)) return;
+  if (onCompletionKey(event) || onRecallKey(event)) event.preventDefault();
+  else if (isSubmit(event)) {
     event.preventDefault();
-    submit();
-  } else if (event.key === "Escape" && !isComposing(event)) stop();
+    if (canSend()) submit();
+  }
+}
+
+function onRecallKey(event: KeyboardEvent): boolean {
+  if (event.shiftKey || event.altKey || event.ctrlKey || event.metaKey) return false;
+  const caret = box.current?.selectionStart ?? 0;
+  if (event.key === "ArrowUp") return !text.value.slice(0, caret).includes("\n") && recallMessage(1);
+  return event.key === "ArrowDown" && !text.value.includes("\n", caret) && recallMessage(-1);
+}
+
+function canSend(): boolean {
+  return /\S/.test(text.value) || chips.value.some((chip) => chip.id !== EDITOR_CHIP);
+}
+
+function Estimate() {
+  const tokens = chips.value.reduce((sum, chip) => sum + chip.tokens, Math.ceil(text.value.length / 2));
+  return <div class="composer-estimate muted small">{canSend() && <MessageCost tokens={tokens} />}</div>;
+}
+
+function SendButtons() {
+  const ready = useComputed(canSend).value;
+  const running = controls.value?.running;
+  const offer = offPeakOffer.value;
+  return (
+    <>
+      {offer && ready && !running && !editing.value && (
+        <IconButton icon="watch" label={offer} onClick={() => submit(true)} />
+      )}
+      {running && (
+        <IconButton
+          icon="debug-stop"
+          label={t("Stop")}
+          onClick={() => {
+            send({ type: "composer/stop" });
+            focusBox();
+          }}
+        />
+      )}
+      {(ready || !running) && (
+        <span class="composer-send">
+          <IconButton icon="arrow-up" label={running ? t("Queue") : t("Send")} disabled={!ready} onClick={submit} />
+        </span>
+      )}
+    </>
+  );
+}
+
+function EditingBanner() {
+  return (
+    <div class="composer-banner row small">
+      <Icon name="edit" />
+      <span class="grow">{t("Editing. Sending replaces what came after.")}</span>
+      <Button
+        kind="link"
+        onClick={() => {
+          send({ type: "composer/cancelEdit" });
+          focusBox();
+        }}
+      >
+        {t("Cancel")}
+      </Button>
+    </div>
+  );
 }

@@ -1,3 +1,96 @@
+import { signal } from "@preact/signals";
+import { t } from "@vscode/l10n";
+import { Fragment } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { HistoryEntry, HistoryQuery } from "../../bridge/history";
+import { focusBox } from "../composer/draft";
+import { moveFocus } from "../composer/Popover";
+import { on, send } from "../host";
+import { Button, IconButton, isComposing, isSubmit } from "../ui/controls";
+import { Entry, periodOf } from "./Entry";
+import "./history.css";
+
+const PAGE = 50;
+
+/** Undefined while the view is closed. */
+const query = signal<HistoryQuery | undefined>(undefined);
+const found = signal<{ entries: HistoryEntry[]; total: number } | undefined>(undefined);
+
+on("history/show", () => ask({}));
+on("history/hide", close);
+on("history/entries", (message) => {
+  if (query.value) found.value = message;
+});
+
+/** Every stored conversation. It covers the chat, and as a modal dialog keeps the keyboard out of it. */
 export function History() {
-  return null;
+  return query.value ? <HistoryDialog {...query.value} /> : null;
+}
+
+function HistoryDialog({ text, everywhere, limit }: HistoryQuery) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    dialog.current?.querySelector("input")?.focus();
+  }, []);
+  const stops = () => [...(dialog.current?.querySelectorAll<HTMLElement>("input[type=search], .history-open") ?? [])];
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (isComposing(event)) return;
+    if (event.key === "Escape") dialog.current?.close();
+    else if (!moveFocus(event, stops())) return;
+    event.preventDefault();
+  };
+  const { entries = [], total } = found.value ?? {};
+  return (
+    <dialog ref={dialog} class="history" aria-label={t("History")} onKeyDown={onKeyDown} onClose={close}>
+      <div class="row history-head">
+        <IconButton icon="arrow-left" label={t("Back to the Chat")} onClick={() => dialog.current?.close()} />
+        <input
+          type="search"
+          class="input"
+          aria-label={t("Search conversations")}
+          placeholder={t("Search conversations")}
+          value={text}
+          onInput={(event) => ask({ text: event.currentTarget.value, limit: PAGE })}
+          onKeyDown={(event) => isSubmit(event) && stops()[1]?.click()}
+        />
+      </div>
+      <div class="row history-head muted small">
+        <span class="grow" role="status">
+          {total === undefined ? t("Loading…") : total === 1 ? t("1 conversation") : t("{0} conversations", total)}
+        </span>
+        <label class="row">
+          <input type="checkbox" checked={everywhere} onChange={() => ask({ everywhere: !everywhere, limit: PAGE })} />
+          {t("All folders")}
+        </label>
+      </div>
+      <div class="history-list">
+        {[...Map.groupBy(entries, periodOf)].map(([period, group]) => (
+          <Fragment key={period}>
+            <h2 class="muted small">{period}</h2>
+            <ul class="plain-list">
+              {group.map((entry) => (
+                <Entry key={entry.id} entry={entry} />
+              ))}
+            </ul>
+          </Fragment>
+        ))}
+        {(total ?? 0) > limit && <Button onClick={() => ask({ limit: limit + 2 * PAGE })}>{t("Show More")}</Button>}
+      </div>
+    </dialog>
+  );
+}
+
+function ask(change: Partial<HistoryQuery>) {
+  query.value = { text: "", everywhere: false, limit: PAGE, ...query.value, ...change };
+  send({ type: "history/list", query: query.value });
+}
+
+function close() {
+  if (!query.value) return;
+  // While the dialog is open, nothing outside it can take the focus.
+  document.querySelector<HTMLDialogElement>("dialog.history")?.close();
+  query.value = found.value = undefined;
+  send({ type: "history/closed" });
+  focusBox();
 }

@@ -1,0 +1,73 @@
+import * as vscode from "vscode";
+import type { Source } from "../../bridge/composer";
+import { displayPath } from "../../core/workspace";
+import type { App } from "../app";
+import { currentEditor, passage } from "./editor-context";
+
+/** Selecting by dragging changes the selection many times a second. */
+const SETTLE_MS = 60;
+
+export interface Riding {
+  /** Only the file's name goes along: its text would be paid for whether or not the message is about it. */
+  file?: string;
+  selection?: Source;
+}
+
+/** The active file and its selection, which ride along with a message unless the user removes their chip. */
+export class ActiveEditor {
+  private removed: string | undefined;
+  /** The selection that the conversation already holds. */
+  private sent: string | undefined;
+
+  constructor(
+    private readonly app: App,
+    onChange: () => void,
+  ) {
+    let timer: NodeJS.Timeout | undefined;
+    const changed = () => {
+      clearTimeout(timer);
+      timer = setTimeout(onChange, SETTLE_MS);
+    };
+    const forgetSent = () => {
+      this.sent = undefined;
+      changed();
+    };
+    app.context.subscriptions.push(
+      vscode.window.onDidChangeActiveTextEditor(changed),
+      vscode.window.onDidChangeVisibleTextEditors(changed),
+      vscode.window.onDidChangeTextEditorSelection(changed),
+    );
+    app.conversations.follow({
+      switched: forgetSent,
+      event: ({ type }) => (type === "rewind" || type === "compaction") && forgetSent(),
+    });
+  }
+
+  get riding(): Riding {
+    const editor = currentEditor();
+    if (!editor || placeOf(editor) === this.removed) return {};
+    const { workspace } = this.app.host;
+    const { document, selection } = editor;
+    return {
+      file: document.isUntitled ? undefined : displayPath(workspace, document.uri.fsPath),
+      selection:
+        selection.isEmpty || placeOf(editor) === this.sent ? undefined : passage(workspace, document, selection),
+    };
+  }
+
+  /** Until the user goes to another file or selects something else. */
+  remove(): void {
+    this.removed = placeOf(currentEditor());
+  }
+
+  markSent(): void {
+    this.sent = placeOf(currentEditor());
+  }
+}
+
+function placeOf(editor: vscode.TextEditor | undefined): string | undefined {
+  if (!editor) return undefined;
+  const { document, selection } = editor;
+  const range = selection.isEmpty ? [] : [selection.start, selection.end].map((end) => document.offsetAt(end));
+  return [document.uri, ...range].join(" ");
+}

@@ -1,0 +1,88 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import * as vscode from "vscode";
+import { type Chip, EDITOR_CHIP, type Source } from "../../bridge/composer";
+import { Emitter } from "../../core/emitter";
+import type { App } from "../app";
+import { ActiveEditor } from "./active-editor";
+import { currentEditor } from "./editor-context";
+import { chipFor, showSource } from "./sources";
+
+/** What is attached to the message being written. The panel is given only each chip's face. */
+export class AttachedChips {
+  private attached: { source: Source; chip: Chip }[] = [];
+  /** Sources are read one after another, so that they keep their order and a quick Enter waits for them. */
+  private reading: Promise<unknown> = Promise.resolve();
+  private readonly editor: ActiveEditor;
+  private readonly changed = new Emitter();
+
+  readonly onDidChange = this.changed.on;
+
+  constructor(private readonly app: App) {
+    this.editor = new ActiveEditor(app, () => void this.post());
+    app.panel.on("ready", () => this.post());
+    app.panel.on("composer/detach", ({ id }) => {
+      if (id === EDITOR_CHIP) this.editor.remove();
+      this.set(this.attached.filter(({ chip }) => chip.id !== id));
+    });
+    app.panel.on("composer/openChip", async ({ id }) => {
+      const source = this.attached.find(({ chip }) => chip.id === id)?.source;
+      const editor = currentEditor();
+      if (source) await showSource(app, source);
+      else if (editor) await vscode.window.showTextDocument(editor.document, editor.viewColumn);
+    });
+  }
+
+  get sources(): Source[] {
+    return this.attached.map(({ source }) => source);
+  }
+
+  /** Rejects with the reason when the source cannot be read. */
+  add(coming: Source | Promise<Source>): Promise<void> {
+    const [arrival, earlier] = [Promise.resolve(coming), this.reading];
+    const added = Promise.allSettled([arrival, earlier]).then(async () => {
+      const source = await arrival;
+      if (this.has(source)) return;
+      const chip = { ...(await chipFor(this.app, source)), id: randomUUID() };
+      this.set([...this.attached, { source, chip }]);
+    });
+    this.reading = added.catch(() => {});
+    return added;
+  }
+
+  /** Empties the list. */
+  async clear(): Promise<Source[]> {
+    await this.reading;
+    const { sources } = this;
+    this.set([]);
+    return sources;
+  }
+
+  /** Empties the list for a message, and adds what rides along from the editor. */
+  async take(): Promise<{ sources: Source[]; activeFile: string | undefined }> {
+    await this.reading;
+    const { file, selection } = this.editor.riding;
+    const riding = selection && !this.has(selection) ? [selection] : [];
+    this.editor.markSent();
+    return { sources: [...riding, ...(await this.clear())], activeFile: file };
+  }
+
+  private has(source: Source): boolean {
+    return this.attached.some((each) => isDeepStrictEqual(each.source, source));
+  }
+
+  private set(attached: typeof this.attached): void {
+    const changes = attached.length + this.attached.length > 0;
+    this.attached = attached;
+    if (changes) this.changed.emit();
+    void this.post();
+  }
+
+  private async post(): Promise<void> {
+    const { file, selection } = this.editor.riding;
+    const name: Source | undefined = file ? { kind: "text", icon: "eye", label: file, text: file } : undefined;
+    const riding = selection ? !this.has(selection) && selection : name;
+    const first = riding ? [{ ...(await chipFor(this.app, riding)), id: EDITOR_CHIP }] : [];
+    this.app.panel.post({ type: "composer/chips", chips: [...first, ...this.attached.map(({ chip }) => chip)] });
+  }
+}

@@ -1,0 +1,80 @@
+import { t } from "@vscode/l10n";
+import type { Source } from "../../bridge/composer";
+import type { Agent } from "../../core/agent/agent";
+import type { EventOf } from "../../core/session/events";
+import { forkAt } from "../../core/session/fork";
+import { type App, command } from "../app";
+import type { AttachedChips } from "./chips";
+import type { Outbox } from "./outbox";
+
+/** Takes an earlier message back into the box: to send it again in its place, or to go on from it in a fork. */
+export class MessageEditor {
+  /** `setAside` is what was attached before the earlier message took the box. */
+  private editing: { agent: Agent; seq: number; setAside: Source[] } | undefined;
+
+  constructor(
+    private readonly app: App,
+    private readonly chips: AttachedChips,
+    private readonly outbox: Outbox,
+  ) {
+    command(app, "editMessage", (seq: number) => this.begin(seq));
+    command(app, "forkFrom", (seq: number) => this.fork(seq));
+    app.panel.on("composer/cancelEdit", () => this.cancel());
+    app.conversations.follow({ switched: () => void this.cancel() });
+  }
+
+  /** Ends the editing, if any. The result makes room for the new wording; until it is called nothing is taken back. */
+  finish(): (() => Promise<boolean>) | undefined {
+    if (!this.editing) return undefined;
+    const { agent, seq, setAside } = this.editing;
+    this.editing = undefined;
+    this.outbox.restore({ text: "", sources: setAside });
+    return async () => {
+      await agent.rewind(seq);
+      return true;
+    };
+  }
+
+  private async begin(seq: number): Promise<void> {
+    const { conversations, panel } = this.app;
+    const agent = conversations.active;
+    const event = agent.session.events[seq];
+    if (event?.type !== "user") throw new Error(t("Only your own messages can be edited."));
+    await panel.reveal();
+    const attached = await this.chips.clear();
+    this.editing = { agent, seq, setAside: this.editing?.setAside ?? attached };
+    this.outbox.restore({ text: "", sources: sourcesOf(event) });
+    panel.post({ type: "composer/editing", text: event.text });
+    panel.post({ type: "composer/focus" });
+  }
+
+  private async cancel(): Promise<void> {
+    if (!this.editing) return;
+    this.app.panel.post({ type: "composer/editing" });
+    await this.chips.clear();
+    this.finish();
+  }
+
+  private async fork(seq: number): Promise<void> {
+    const { conversations, host, panel } = this.app;
+    const { session } = conversations.active;
+    const event = session.events[seq];
+    await this.cancel();
+    await conversations.open(forkAt(host, session, seq));
+    await panel.reveal();
+    if (event?.type === "user") this.outbox.restore({ text: event.text, sources: sourcesOf(event) });
+    panel.post({ type: "composer/focus" });
+  }
+}
+
+/** A logged message's attachments, as the model got them. What a slash command added, it will add again. */
+function sourcesOf({ context, images = [] }: EventOf<"user">): Source[] {
+  const quoted = context.matchAll(/^<attachment name=(".*")>\n([\s\S]*?)\n<\/attachment>$/gm);
+  const texts = [...quoted].map(([, name = "", text = ""]) => ({ label: String(JSON.parse(name)), text }));
+  return [
+    ...texts
+      .filter(({ label }) => !/^\/[^/]*$/.test(label))
+      .map((text): Source => ({ kind: "text", icon: "attach", ...text })),
+    ...images.map((image, index): Source => ({ kind: "image", label: t("Image {0}", index + 1), image })),
+  ];
+}

@@ -1,0 +1,72 @@
+import { setImmediate } from "node:timers/promises";
+
+/** Paths handled before the extension host gets a turn. */
+const SLICE = 5000;
+
+/** Finds paths by a few of their letters. Folders are found too, and end in a slash. */
+export class PathIndex {
+  private readonly paths: string[] = [];
+  private readonly lowered: string[] = [];
+
+  /** `files` have forward slashes. */
+  static async of(files: readonly string[]): Promise<PathIndex> {
+    const index = new PathIndex();
+    const folders = new Set<string>();
+    await inSlices(files, (file) => {
+      index.add(file);
+      for (let end = file.lastIndexOf("/"); end > 0; end = file.lastIndexOf("/", end - 1)) {
+        const folder = file.slice(0, end + 1);
+        if (folders.has(folder)) break;
+        folders.add(folder);
+        index.add(folder);
+      }
+    });
+    return index;
+  }
+
+  /** The best matches first. */
+  async find(query: string, most: number, signal?: AbortSignal): Promise<string[]> {
+    const wanted = query.toLowerCase().replaceAll("\\", "/");
+    const best: { at: number; rank: number }[] = [];
+    const consider = (path: string, at: number) => {
+      const rank = rankOf(path, wanted);
+      if (rank >= (best[most - 1]?.rank ?? Number.POSITIVE_INFINITY)) return;
+      best.splice(best.findLastIndex((other) => other.rank <= rank) + 1, 0, { at, rank });
+      best.length = Math.min(best.length, most);
+    };
+    await inSlices(this.lowered, consider, signal);
+    return best.map(({ at }) => this.paths[at] as string);
+  }
+
+  private add(path: string): void {
+    this.paths.push(path);
+    this.lowered.push(path.toLowerCase());
+  }
+}
+
+/** Lower is better: a match in the name beats one in the folders, a whole one a scattered one, and a short path a long. */
+function rankOf(path: string, query: string): number {
+  if (!holdsInOrder(path, query, 0)) return Number.POSITIVE_INFINITY;
+  const name = path.lastIndexOf("/", path.length - 2) + 1;
+  const tier = (level: number) => level * 10_000 + path.length;
+  if (path.startsWith(query, name)) return tier(/^[./]?$/.test(path.charAt(name + query.length)) ? 0 : 1);
+  if (path.includes(query, name)) return tier(2);
+  if (path.includes(query)) return tier(3);
+  return tier(holdsInOrder(path, query, name) ? 4 : 5);
+}
+
+function holdsInOrder(text: string, letters: string, from: number): boolean {
+  let at = from;
+  for (let i = 0; i < letters.length; i++) {
+    at = text.indexOf(letters.charAt(i), at) + 1;
+    if (at === 0) return false;
+  }
+  return true;
+}
+
+async function inSlices(all: readonly string[], visit: (item: string, at: number) => void, signal?: AbortSignal) {
+  for (let start = 0; start < all.length && !signal?.aborted; start += SLICE) {
+    if (start > 0) await setImmediate();
+    for (let at = start; at < Math.min(all.length, start + SLICE); at++) visit(all[at] as string, at);
+  }
+}

@@ -1,0 +1,104 @@
+import { posix, sep } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { t } from "@vscode/l10n";
+import type { Suggestion } from "../../bridge/composer";
+import type { Host } from "../../core/host";
+import { displayPath, resolvePath } from "../../core/workspace";
+import type { App } from "../app";
+import { openFiles } from "./editor-context";
+import { PathIndex } from "./path-index";
+import { suggestSymbols } from "./symbols";
+
+const MOST_PATHS = 10;
+/** A list of files older than this answers at once, and is then made again. */
+const FRESH_MS = 5000;
+/** Language servers are asked only once typing pauses. */
+const SYMBOL_PAUSE_MS = 150;
+
+/** Completes `@` and `/`. Nothing is listed until the first `@`. */
+export function registerSuggestions({ host, panel }: App): void {
+  let latest: AbortController | undefined;
+  let index: PathIndex | undefined;
+  let listing: Promise<PathIndex> | undefined;
+  let listedAt = 0;
+
+  function relist(): Promise<PathIndex> | undefined {
+    if (!listing && Date.now() - listedAt < FRESH_MS) return undefined;
+    listing ??= indexWorkspace(host).finally(() => {
+      listing = undefined;
+      listedAt = Date.now();
+    });
+    return listing;
+  }
+
+  panel.on("composer/suggest", async ({ query }) => {
+    latest?.abort();
+    latest = new AbortController();
+    const { signal } = latest;
+    const post = (suggestions: Suggestion[]) =>
+      signal.aborted || panel.post({ type: "composer/suggestions", query, suggestions });
+    const word = query.slice(1);
+    if (query.startsWith("/")) return post(await suggestCommands(host, word));
+
+    let paths: Suggestion[] = [];
+    let symbols: Suggestion[] = [];
+    const update = () => post([...suggestViews(word), ...paths, ...symbols]);
+    const search = async (within: PathIndex | undefined) => {
+      const open = word ? [] : openFiles().map((path) => displayPath(host.workspace, path).replaceAll(sep, "/"));
+      const found = new Set([...open, ...((await within?.find(word, MOST_PATHS, signal)) ?? [])]);
+      paths = [...found].slice(0, MOST_PATHS).map((path) => suggestPath(host, path));
+      update();
+    };
+    const findPaths = async () => {
+      const fresh = relist();
+      if (index || !word) await search(index);
+      if (!fresh) return;
+      index = await fresh;
+      await search(index);
+    };
+    const findSymbols = async () => {
+      await setTimeout(SYMBOL_PAUSE_MS);
+      if (signal.aborted || !/^[\p{L}\d_$]{2,}$/u.test(word)) return;
+      symbols = await suggestSymbols(host.workspace, word).catch(() => []);
+      if (symbols.length > 0) update();
+    };
+    await Promise.all([findPaths(), findSymbols()]);
+  });
+}
+
+async function indexWorkspace({ workspace, search }: Host): Promise<PathIndex> {
+  const lists = workspace.roots.map(async (root, position) => {
+    const files = await search.files(root, undefined, AbortSignal.timeout(60_000));
+    // As for the model, paths in the first folder are relative and the others absolute.
+    return position === 0 ? files : files.map((file) => `${root.replaceAll(sep, "/")}/${file}`);
+  });
+  return PathIndex.of(([] as string[]).concat(...(await Promise.all(lists))));
+}
+
+function suggestPath({ workspace }: Host, path: string): Suggestion {
+  const kind = path.endsWith("/") ? "folder" : "file";
+  const { dir, base } = posix.parse(path);
+  const label = kind === "folder" ? `${base}/` : base;
+  return { icon: kind, label, detail: dir, mention: { kind, path: resolvePath(workspace, path) } };
+}
+
+function suggestViews(word: string): Suggestion[] {
+  const views = [
+    { icon: "warning", label: "problems", detail: t("Errors and warnings") },
+    { icon: "git-compare", label: "diff", detail: t("Uncommitted changes in Git") },
+    { icon: "terminal", label: "terminal", detail: t("The terminal's last lines") },
+  ] as const;
+  const typed = word.toLowerCase();
+  return views
+    .filter(({ label }) => label.startsWith(typed) || (label === "diff" && "git".startsWith(typed)))
+    .map((view) => ({ ...view, mention: { kind: view.label } }));
+}
+
+async function suggestCommands(_host: Host, word: string): Promise<Suggestion[]> {
+  const commands = [
+    { icon: "fold", label: "/compact", detail: t("Summarise the conversation; add what to focus on") },
+    { icon: "book", label: "/init", detail: t("Draft an AGENTS.md for this project") },
+  ];
+  const position = ({ label }: Suggestion) => label.toLowerCase().indexOf(word.toLowerCase());
+  return commands.filter((command) => position(command) >= 0).sort((a, b) => position(a) - position(b));
+}

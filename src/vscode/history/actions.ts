@@ -1,0 +1,68 @@
+import { join } from "node:path";
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import type { HistoryAction } from "../../bridge/history";
+import { deleteConversation } from "../../core/session/catalog";
+import { forkAt } from "../../core/session/fork";
+import { toMarkdown } from "../../core/session/markdown";
+import { Session } from "../../core/session/session";
+import { State } from "../../core/session/state";
+import { workingFolder } from "../../core/workspace";
+import type { App } from "../app";
+
+export const historyActions: Record<HistoryAction, (app: App, id: string) => Promise<unknown>> = {
+  open,
+
+  async fork(app, id) {
+    const session = await sessionOf(app, id);
+    await open(app, forkAt(app.host, session, session.events.length - 1));
+  },
+
+  async rename(app, id) {
+    const session = await sessionOf(app, id);
+    const typed = await vscode.window.showInputBox({ title: t("Rename Conversation"), value: titleOf(session) });
+    if (typed?.trim()) session.append({ type: "title", title: typed.trim() });
+  },
+
+  export: async (app, id) => exportConversation(app, await sessionOf(app, id)),
+
+  async delete(app, id) {
+    const detail = `${titleOf(await sessionOf(app, id))}\n\n${t("This cannot be undone. Your files stay as they are.")}`;
+    if (
+      !(await vscode.window.showWarningMessage(t("Delete this conversation?"), { modal: true, detail }, t("Delete")))
+    ) {
+      return;
+    }
+    await app.conversations.close(id);
+    await deleteConversation(app.host, id);
+  },
+
+  reveal: async ({ host }, id) =>
+    vscode.commands.executeCommand("vscode.open", vscode.Uri.file(host.store.log(id).path)),
+};
+
+export async function exportConversation({ host }: App, session: Session): Promise<void> {
+  if (!session.isSaved) throw new Error(t("There is nothing to export yet."));
+  const name = titleOf(session)
+    .replace(/[^\p{L}\p{N}]+/gu, "-")
+    .slice(0, 50)
+    .replace(/^-|-$/g, "");
+  const defaultUri = vscode.Uri.file(join(workingFolder(host.workspace), `${name || session.id}.md`));
+  const uri = await vscode.window.showSaveDialog({ defaultUri, filters: { Markdown: ["md"] } });
+  if (!uri) return;
+  await vscode.workspace.fs.writeFile(uri, Buffer.from(toMarkdown(session)));
+  await vscode.window.showTextDocument(uri);
+}
+
+async function open({ conversations, panel }: App, id: string): Promise<void> {
+  await conversations.open(id);
+  panel.post({ type: "history/hide" });
+}
+
+async function sessionOf({ conversations, host }: App, id: string): Promise<Session> {
+  return conversations.all.find(({ session }) => session.id === id)?.session ?? Session.open(host, id);
+}
+
+function titleOf(session: Session): string {
+  return session.fold(State).title;
+}

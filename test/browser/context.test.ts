@@ -1,0 +1,219 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Composing, launchComposing } from "../support/editor/composing";
+import { calls, says } from "../support/model-server";
+import { until } from "../support/panel";
+
+const CART = `export function cartTotal(prices: number[]) {
+  return prices.reduce((sum, price) => sum + price, 1);
+}
+
+export const count: number = "none";
+`;
+const PICTURE = readFileSync(join(__dirname, "../../media/icon.png"));
+
+describe("context for a message", () => {
+  let editor: Composing;
+  const press = (key: string) => editor.page.keyboard.press(key);
+  const write = (name: string, text: string) => writeFileSync(join(editor.folder, name), text);
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], { cwd: editor.folder });
+  const menuItem = (name: string) => editor.page.getByRole("menuitem", { name: new RegExp(`^${name}`) });
+
+  async function mention(query: string, option: string | RegExp, chip = option) {
+    await editor.composer.fill(`@${query}`);
+    await editor.option(option).click();
+    await editor.chip(chip).waitFor();
+  }
+
+  /** VS Code's menus ignore a click that comes just after they open. */
+  async function useMenu(name: string) {
+    await menuItem(name).hover();
+    await press("Enter");
+  }
+
+  async function selectLine(line: number) {
+    await editor.openFile("src/cart.ts");
+    await press("Control+Home");
+    for (let n = 1; n < line; n++) await press("ArrowDown");
+    await press("Shift+End");
+  }
+
+  before(async () => {
+    const files = { "src/cart.ts": CART, "docs/说明 一.md": "中文说明\n", ".env": "TOKEN=old\n", "gone.txt": "x" };
+    editor = await launchComposing({ files: { ...files, "tsconfig.json": "{}", "logo.png": PICTURE } });
+    await editor.setSidebarWidth(300);
+  });
+  afterEach(async function () {
+    if (this.currentTest?.state === "failed") await editor.screenshot(`failed-${this.currentTest.title.slice(0, 20)}`);
+  });
+  after(() => editor?.close());
+
+  it("completes files and folders, and sends them as they are at that moment", async () => {
+    await editor.composer.pressSequentially("看看@说明");
+    await editor.option("说明 一.md").waitFor();
+    await press("Enter");
+    await editor.chip(/说明 一\.md\d+/).waitFor();
+    assert.equal(await editor.composer.inputValue(), "看看@说明 一.md ");
+    await mention("src", "src/");
+    write("docs/说明 一.md", "新的说明\n");
+    const { said } = await editor.ask("Read these");
+    assert.match(said, /name="docs\/说明 一\.md">\n新的说明[\s\S]*name="src\/">\ncart\.ts/);
+    assert.equal(await editor.chips.count(), 0);
+  });
+
+  it("gives a message back when its file has gone", async () => {
+    await mention("gone", "gone.txt");
+    rmSync(join(editor.folder, "gone.txt"));
+    await editor.send("Do not lose me");
+    await editor.notification("no such file").waitFor();
+    await until(() => editor.composer.inputValue(), "Do not lose me");
+  });
+
+  it("asks before a secret file goes, whether named, dropped or part of the diff", async () => {
+    git("init");
+    git("add", "-f", ".");
+    git("commit", "-m", "Start");
+    write(".env", "TOKEN=new\n");
+    write("docs/说明 一.md", "改过了\n");
+    await mention("env", ".env");
+    await mention("diff", "Uncommitted", "Git diff");
+    await editor.hand("drop", "id_rsa", "not for the model");
+    await editor.chip("id_rsa").waitFor();
+    const { said, raw } = await editor.answered(async () => {
+      await editor.send("What changed?");
+      for (const name of [".env", ".env", "id_rsa"]) {
+        const card = await editor.card.filter({ hasText: name }).elementHandle();
+        await editor.button("Reject").click();
+        await card!.waitForElementState("hidden");
+      }
+    });
+    assert.match(said, /\+改过了/);
+    assert.doesNotMatch(raw, /TOKEN|not for the model/);
+  });
+
+  it("takes pasted images, and turns a large paste into a chip", async () => {
+    await editor.hand("paste", "image.png", PICTURE);
+    await editor.chip("image.png1K").waitFor();
+    const log = Array.from({ length: 300 }, (_, n) => `log line ${n}`).join("\n");
+    for (const text of ["short", log]) {
+      await editor.page.evaluate((each) => navigator.clipboard.writeText(each), text);
+      await editor.composer.press("Control+V");
+      await until(() => editor.composer.inputValue(), "short");
+    }
+    await editor.chip("Pasted text").waitFor();
+    await editor.screenshot("context-chips", "sidebar");
+    const { raw, said } = await editor.answered(() => editor.composer.press("Enter"));
+    assert.ok(said.includes(log));
+    assert.ok(raw.includes(`data:image/png;base64,${PICTURE.toString("base64")}`));
+  });
+
+  it("says why a file cannot be attached", async () => {
+    await editor.hand("drop", "a.zip", new Uint8Array([80, 75, 0, 0]));
+    await editor.notification("a.zip cannot be attached: it is neither text nor an image").waitFor();
+    await editor.hand("drop", "huge.png", new Uint8Array(5 * 2 ** 20 + 1));
+    await editor.notification("huge.png cannot be attached: it is over 5 MB").waitFor();
+    assert.equal(await editor.chips.count(), 0);
+    await editor.command("Notifications: Clear All Notifications");
+  });
+
+  it("sends the selection once, and nothing of the file once its chip is removed", async () => {
+    await selectLine(2);
+    await editor.chip("cart.ts:2").waitFor();
+    assert.match((await editor.ask("Why?")).said, /cart\.ts:2">\n {2}return prices[\s\S]*Active file: src\/cart\.ts/);
+    assert.doesNotMatch((await editor.ask("And?")).said, /return prices/);
+    await selectLine(1);
+    await editor.button("Remove cart.ts:1").click();
+    assert.doesNotMatch((await editor.ask("Something else")).said, /cartTotal|Active file: src/);
+  });
+
+  it("takes a tab dragged in with Shift held", async () => {
+    await editor.page.locator(".tab", { hasText: "cart.ts" }).hover();
+    await editor.page.keyboard.down("Shift");
+    await editor.page.mouse.down();
+    const box = (await editor.composer.boundingBox())!;
+    await editor.page.mouse.move(box.x + 40, box.y + 10, { steps: 8 });
+    await editor.page.mouse.move(box.x + 50, box.y + 12, { steps: 4 });
+    await editor.page.mouse.up();
+    await editor.page.keyboard.up("Shift");
+    await editor.chip("cart.ts").waitFor();
+    assert.ok((await editor.ask("Dropped")).said.includes(CART));
+  });
+
+  it("completes symbols and problems", async () => {
+    await editor.page.locator(".squiggly-error").first().waitFor({ timeout: 90_000 });
+    await mention("cartTot", "src/cart.ts:1", "cart.ts:1-3");
+    await mention("prob", "Errors and warnings", "Problems");
+    const { said } = await editor.ask("Look");
+    assert.match(said, /cartTotal[\s\S]*price, 1\);\n}\n\n<\/attachment>/);
+    assert.match(said, /src\/cart\.ts:5 error: Type 'string' is not assignable/);
+  });
+
+  it("offers Fix as a quick fix", async () => {
+    await selectLine(5);
+    const { said } = await editor.answered(async () => {
+      await editor.command("Quick Fix...");
+      await editor.page.locator(".action-widget").getByText("Fix with Reins").hover();
+      await press("Enter");
+    });
+    assert.match(said, /^Fix this problem\.[\s\S]*cart\.ts:5 error[\s\S]*count: number = "none"/);
+  });
+
+  it("explains and writes tests, and leaves the draft alone", async () => {
+    await editor.composer.fill("My draft");
+    await selectLine(2);
+    assert.match((await editor.answered(() => editor.command("Reins: Explain"))).said, /^Explain[\s\S]*return prices/);
+    await selectLine(1);
+    const { said } = await editor.answered(async () => {
+      await press("Shift+F10");
+      await menuItem("Reins").hover();
+      await useMenu("Write Tests");
+    });
+    assert.match(said, /^Write tests[\s\S]*function cartTotal/);
+    assert.equal(await editor.composer.inputValue(), "My draft");
+  });
+
+  it("goes from Edit Selection straight to the review", async () => {
+    await selectLine(2);
+    const edit = calls("edit", { file_path: "src/cart.ts", old_string: "price, 1)", new_string: "price, 0)" });
+    editor.server.script(edit, says("Edited."));
+    await press("Alt+'");
+    await editor.answerInput("Edit src/cart.ts:2", "start at zero");
+    await editor.proposedTabs.waitFor();
+    assert.match(editor.server.requests.at(-1)!.turns.at(-1)!.text, /start at zero[\s\S]*return prices/);
+    await editor.button("Accept").click();
+    await editor.panel.locator("p", { hasText: "Edited." }).waitFor();
+    assert.match(editor.onDisk("src/cart.ts"), /price, 0\)/);
+  });
+
+  it("adds to the chat from the editor and the explorer", async () => {
+    await selectLine(5);
+    await press("Shift+Alt+;");
+    await until(editor.hasCaret, true);
+    await editor.command("View: Show Explorer");
+    await editor.page.getByRole("treeitem", { name: "logo.png" }).click({ button: "right" });
+    await useMenu("Add to Reins Chat");
+    await editor.chip("logo.png").waitFor();
+    const { said, body } = await editor.ask("Both");
+    assert.equal(said.match(/name="src\/cart\.ts:5"/g)?.length, 1);
+    assert.match(JSON.stringify(body.messages.at(-1)), /image_url/);
+  });
+
+  it("adds the terminal's output or its selection, and gives the clipboard back", async () => {
+    await editor.command("Terminal: Create New Terminal");
+    await editor.terminal.getByText(/[$#]/).first().waitFor();
+    await editor.page.keyboard.type("echo $((6 * 7))apples\n");
+    const output = editor.terminal.getByText("42apples");
+    await output.waitFor();
+    await editor.page.evaluate(() => navigator.clipboard.writeText("mine"));
+    await mention("term", "last lines", "Terminal output");
+    await output.dblclick({ force: true, position: { x: 10, y: 5 } });
+    await output.click({ force: true, button: "right", position: { x: 10, y: 5 } });
+    await useMenu("Add Terminal Output");
+    await editor.chip("Terminal selection").waitFor();
+    assert.match((await editor.ask("See")).said, /echo .*\n42apples[\s\S]*"Terminal selection">\n42apples\n</);
+    assert.equal(await editor.page.evaluate(() => navigator.clipboard.readText()), "mine");
+  });
+});

@@ -1,0 +1,17 @@
+import assert from "node:assert/strict";
+import { parse } from "jsonc-parser";
+import * as vscode from "vscode";
+
+describe("the keys that start something from the editor", () => {
+  it("are bound to nothing else, not even as the start of a chord", async () => {
+    await vscode.commands.executeCommand("workbench.action.openDefaultKeybindingsFile");
+    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.path.endsWith("keybindings.json"));
+    const all: { key: string; command: string }[] = parse(document!.getText());
+    for (const name of ["reins.focusChat", "reins.addToChat", "reins.editSelection"]) {
+      const { key } = all.find(({ command }) => command === name)!;
+      const bound = all.filter((other) => other.key.split(" ")[0] === key).map(({ command }) => command);
+      assert.deepEqual(bound, [name]);
+    }
+    await vscode.commands.executeCommand("workbench.action.closeAllEditors");
+  });
+});
