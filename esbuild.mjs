@@ -42,7 +42,7 @@ const bundles = await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: { panel: "src/webview/main.tsx" },
+    entryPoints: { panel: "src/webview/main.tsx", report: "src/webview/cost/report.tsx" },
     outdir: "dist/webview",
     target: "chrome130",
     loader: { ".ttf": "file" },

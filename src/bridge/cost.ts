@@ -1,6 +1,13 @@
 import type { Price } from "../core/model/prices";
+import type { UsageReport } from "../core/session/ledger-usage";
+import type { Trace } from "../core/session/trace";
 
-export { costOf, formatCost } from "../core/model/money";
+export { addTo, amountIn, type Cost, costOf, formatCost, formatHitRate, formatTokens } from "../core/model/money";
+export { describeTotals, formatTotalCost } from "../core/session/ledger";
+export type { Group } from "../core/session/ledger-usage";
+export type { Step } from "../core/session/trace";
+export { costParts, dearestResults, describeStep, formatDuration, traceLegend } from "../core/session/trace-display";
+export type { Trace, UsageReport };
 
 /** What the panel shows about money, already in words where it can be. */
 export interface CostState {
@@ -13,6 +20,16 @@ export interface CostState {
   held: { seq: number; text: string; note: string }[];
 }
 
-export type CostToPanel = { type: "cost/state"; state: CostState };
+/** What the Usage tab or the Trace tab shows. `days` are the dates of the period, oldest first. */
+export type Report =
+  | { kind: "usage"; usage: UsageReport; days: string[]; trace: Trace; pricesAsOf: string }
+  | { kind: "trace"; trace: Trace };
 
-export type CostToHost = { type: "cost/showUsage" } | { type: "cost/release"; seq: number; send: boolean };
+export type CostToPanel = { type: "cost/state"; state: CostState } | { type: "cost/report"; report: Report };
+
+export type CostToHost =
+  | { type: "cost/showUsage" | "cost/showTrace" | "cost/exportTrace" | "cost/sendSpans" }
+  | { type: "cost/release"; seq: number; send: boolean }
+  | { type: "cost/period"; days: number }
+  | { type: "cost/exportCsv"; of: "usage" | "calls" }
+  | { type: "cost/openRequest"; log: number; seq: number };

@@ -1,3 +1,99 @@
-export async function replayCommand(_args: string[]): Promise<number> {
-  return 1;
+import { mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { splitHunks } from "../core/changes/hunks";
+import type { SessionEvent } from "../core/session/events";
+import { type Recording, type Step, traceOf } from "../core/session/trace";
+import { describeStep } from "../core/session/trace-display";
+import { Replay, type ReplayReport } from "../core/session/trace-replay";
+import { disposeHost } from "../node/host";
+import { copyAsItWas } from "../node/scratch-copy";
+import { createCliHost } from "./host";
+import { oneOf, parseOptions, UsageError } from "./options";
+import { printError, printOut } from "./print";
+import { openRecording } from "./recording";
+
+const MOST_DIFFERING_LINES = 40;
+
+export async function replayCommand(args: string[]): Promise<number> {
+  const { values, positionals } = parseOptions(args, {
+    cwd: { type: "string" },
+    run: { type: "boolean" },
+    approve: { type: "string" },
+    encoding: { type: "string" },
+  });
+  const approve = oneOf("approve", values.approve, ["none", "all"]);
+  if (approve && !values.run) throw new UsageError("--approve goes with --run.");
+  const { recording, folder } = await openRecording(positionals, values.cwd);
+  if (!values.run) {
+    await stepThrough(recording);
+    return 0;
+  }
+  const report = await runAgain(recording, { cwd: folder, encoding: values.encoding }, approve === "all");
+  printOut(describeReport(report, recording));
+  return report.difference ? 1 : 0;
+}
+
+async function stepThrough(recording: Recording): Promise<void> {
+  const { steps } = traceOf(recording);
+  const keyboard = process.stdin.isTTY && process.stdout.isTTY ? createInterface({ input: process.stdin }) : undefined;
+  const lines = keyboard?.[Symbol.asyncIterator]();
+  if (keyboard) printError("Enter shows the next step, and q ends.");
+  for (const step of steps) {
+    const { name, detail, outcome, duration } = describeStep(step);
+    const heading = [`[${step.number}/${steps.length}]`, name, detail, outcome, duration].filter(Boolean).join("  ");
+    printOut(`${heading}\n${contentOf(recording[step.log] ?? [], step)}\n`);
+    const key = step.number < steps.length ? await lines?.next() : undefined;
+    if (key?.done || key?.value.trim() === "q") break;
+  }
+  keyboard?.close();
+}
+
+function contentOf(log: readonly SessionEvent[], { seq }: Step): string {
+  const [event, next] = [log[seq], log[seq + 1]];
+  if (event?.type === "user" || event?.type === "result") return event.text;
+  if (next?.type === "compaction") return next.summary;
+  if (next?.type !== "reply") return "";
+  const calls = next.calls.map((call) => `> ${call.name} ${call.arguments}`);
+  return [next.reasoning && `Thinking: ${next.reasoning}`, next.text, ...calls].filter(Boolean).join("\n");
+}
+
+async function runAgain(recording: Recording, place: { cwd: string; encoding?: string }, commandsApproved: boolean) {
+  const real = createCliHost(place);
+  const scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "reins-replay-")));
+  const [copy, home] = [join(scratch, "project"), join(scratch, "home")];
+  try {
+    const missing = await copyAsItWas(real, recording, copy);
+    if (missing.length > 0) printError(`Copied as they are now, with no earlier version stored: ${missing.join(", ")}`);
+    const workspace = { roots: [copy], trusted: true, userHome: home, dataHome: home };
+    const options = { encoding: place.encoding, workspace };
+    const host = createCliHost(options);
+    const replay = new Replay(host, recording[0], commandsApproved);
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => replay.stop());
+    return await replay.run().finally(() => disposeHost(host));
+  } finally {
+    await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function describeReport({ same, skipped, declined, difference }: ReplayReport, recording: Recording): string {
+  const advice = declined > 0 ? `\nNot approved: ${declined}. Use a terminal, or --approve all for commands.` : "";
+  const counts = `Results that came out the same: ${same}. Calls not run again: ${skipped}.${advice}`;
+  if (!difference) return `No difference. ${counts}`;
+  const { recorded, outcome, text } = difference;
+  const step = traceOf(recording).steps.find(({ log, seq }) => log === 0 && seq === recorded.seq);
+  const lines = splitHunks(recorded.text, text).flatMap(({ removed, added }) => [
+    ...removed.map((line) => `- ${line.trimEnd()}`),
+    ...added.map((line) => `+ ${line.trimEnd()}`),
+  ]);
+  const more = lines.length - MOST_DIFFERING_LINES;
+  return [
+    `Step ${step?.number} differs: ${recorded.name} ${recorded.title}`,
+    `- recorded (${recorded.outcome}), + now (${outcome})`,
+    ...lines.slice(0, MOST_DIFFERING_LINES),
+    ...(more > 0 ? [`and ${more} more lines`] : []),
+    counts,
+  ].join("\n");
 }

@@ -33,7 +33,8 @@ export class DayFile implements DayBook {
     if (path !== this.day.path) this.day = emptyDay(path);
     this.catchUp();
     const totals = { spent: { ...this.day.spent }, reserved: {}, raised: this.day.raised };
-    for (const open of this.day.open.values()) addTo(this.isRunning(open) ? totals.reserved : totals.spent, open.reserved);
+    for (const open of this.day.open.values())
+      addTo(this.isRunning(open) ? totals.reserved : totals.spent, open.reserved);
     return totals;
   }
 

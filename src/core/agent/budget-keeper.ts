@@ -4,11 +4,12 @@ import type { Host } from "../host";
 import type { Model } from "../model/model";
 import { addTo, amountIn, type Cost, costOf, formatAmount, type Unit } from "../model/money";
 import { type Currency, type Price, priceAt } from "../model/prices";
-import type { CallRecord } from "../session/calls";
+import type { CallRecord, Served } from "../session/calls";
 import { Ledger } from "../session/ledger";
 import type { Agent } from "./agent";
 import type { Admission, BudgetLimit, Cap, DayBook, PlannedCall, Spending } from "./budget";
 import { capReached, capSize, roomIn } from "./budget-caps";
+import { checkUnattendedTask } from "./budget-estimate";
 import { cautiousInput, worstInput } from "./budget-input";
 import { waitForOffPeak } from "./off-peak";
 
@@ -24,6 +25,7 @@ export class BudgetKeeper implements Spending {
   accountCurrency: Currency = "USD";
   /** What the calls under way have set aside, by the agent whose task they belong to. */
   private readonly underWay = new WeakMap<Agent, Set<Cost>>();
+  private readonly served = new WeakMap<Model, Served>();
 
   constructor(
     private readonly host: Host,
@@ -42,6 +44,7 @@ export class BudgetKeeper implements Spending {
 
   async admit(agent: Agent, call: PlannedCall, signal: AbortSignal): Promise<Admission> {
     if (call.model.isScripted) return { maxTokens: call.maxTokens, settle: (record) => enter(agent, record) };
+    await checkUnattendedTask(agent, call.model, this.offPeakOnly);
     for (;;) {
       if (this.offPeakOnly) await waitForOffPeak(agent, call.model, signal);
       const admission = this.tryToAdmit(agent, call);
@@ -92,6 +95,7 @@ export class BudgetKeeper implements Spending {
       if (maxTokens < Math.min(buys(roomIn(tightest)), WORKABLE_OUTPUT_TOKENS)) return undefined;
     }
 
+    const served = this.howServed(call.model);
     const reservation = costOf({ uncached: input, output: maxTokens }, price);
     const settleDay = this.today.reserve(reservation);
     if (!settleDay) return undefined;
@@ -105,15 +109,22 @@ export class BudgetKeeper implements Spending {
         paid = this.price(call.model, record.startedAt);
       } finally {
         settleDay(costOf(record.usage, paid));
-        enter(agent, record, paid);
+        enter(agent, record, paid, served);
       }
     };
     return { maxTokens, settle };
   }
+
+  private howServed(model: Model): Served {
+    const { protocol, kind } = this.served.get(model) ?? this.host.models.endpoint(model.provider).provider;
+    const served = { protocol, kind, images: model.takesImages, contextWindow: model.contextWindow };
+    this.served.set(model, served);
+    return served;
+  }
 }
 
-function enter(agent: Agent, record: CallRecord, price?: Price): void {
-  const { seq } = agent.session.append({ type: "call", ...record, price });
+function enter(agent: Agent, record: CallRecord, price?: Price, served?: Served): void {
+  const { seq } = agent.session.append({ type: "call", ...record, price, served });
   const child = { id: agent.session.id, seq };
   for (let above = agent.parent; above; above = above.parent) {
     above.session.append({ type: "call", ...record, purpose: "sub-agent", suffix: undefined, child, price });

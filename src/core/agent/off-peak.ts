@@ -21,8 +21,8 @@ export class Held {
   }
 }
 
-export function holdMessage({ session, host }: Agent, input: UserInput): EventOf<"held"> {
-  return session.append({ type: "held", conversation: session.id, input, until: nextPriceChange(host.now()) });
+export function holdMessage({ session }: Agent, input: UserInput, estimate?: string): EventOf<"held"> {
+  return session.append({ type: "held", conversation: session.id, input, estimate });
 }
 
 /** Takes a message out of the wait. Undefined when that has happened already, here or in another window. */

@@ -1,4 +1,4 @@
-import type { Effort, Usage } from "../model/model";
+import type { Effort, ProviderSettings, Usage } from "../model/model";
 import type { Cost } from "../model/money";
 import type { Price } from "../model/prices";
 import type { UserInput } from "./events";
@@ -25,14 +25,17 @@ export interface CallRecord {
   error?: string;
 }
 
+/** What decides the bytes of a request apart from the log, so that they can be rebuilt without today's settings. */
+export type Served = Pick<ProviderSettings, "protocol" | "kind" | "images" | "contextWindow">;
+
 /** Events about money. A step's `call` comes right before its `reply`. */
 export type LedgerEvent =
   /** `price` is absent when it is unknown. */
-  | ({ type: "call"; price?: Price } & CallRecord)
+  | ({ type: "call"; price?: Price; served?: Served } & CallRecord)
   /** The user has raised the cap of the task under way. */
   | { type: "raise"; by: Cost }
   /** A message that waits for the off-peak price. It names its conversation, so that a fork does not send it too. */
-  | { type: "held"; conversation: string; input: UserInput; until: number }
+  | { type: "held"; conversation: string; input: UserInput; estimate?: string }
   | { type: "released"; held: number; sent: boolean };
 
 /** Whether the call sent this conversation's own history. */

@@ -46,7 +46,7 @@ export function totalsOf({ usage, price, estimated }: EventOf<"call">): Totals {
   return { calls: 1, estimated: estimated ? 1 : 0, usage, cost: costOf(usage, price) };
 }
 
-export function addTotals(sum: Totals, more: Totals): Totals {
+export function addTotals<T extends Totals>(sum: T, more: Totals): T {
   sum.calls += more.calls;
   sum.estimated += more.estimated;
   addTo(sum.usage, more.usage);

@@ -1,3 +1,32 @@
-import type { App } from "../app";
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { State } from "../../core/session/state";
+import { type App, command } from "../app";
+import { Balances } from "./balances";
+import { registerExports } from "./exports";
+import { showCost } from "./meter";
+import { registerOffPeak } from "./off-peak";
+import { ReportTab } from "./report-tab";
 
-export function registerCost(_app: App): void {}
+export function registerCost(app: App): void {
+  showCost(app, new Balances(app));
+  registerOffPeak(app);
+  const exports = registerExports(app);
+  const usage = new ReportTab(app, "usage", exports);
+  const trace = new ReportTab(app, "trace", exports);
+  command(app, "showUsage", () => usage.show());
+  command(app, "showTrace", () => trace.show());
+  command(app, "raiseBudget", () => raiseAndContinue(app));
+  app.panel.on("cost/showUsage", () => usage.show());
+}
+
+function raiseAndContinue({ host, conversations }: App): void {
+  const agent = conversations.active;
+  const end = agent.session.fold(State).lastEnd;
+  if (agent.running || end?.reason !== "limit" || end.limit.kind !== "budget") {
+    void vscode.window.showInformationMessage(t("This conversation is not paused at a budget."));
+    return;
+  }
+  host.spending.raise(agent, end.limit);
+  void agent.resume();
+}

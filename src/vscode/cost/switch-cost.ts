@@ -13,6 +13,9 @@ export async function switchCost({ host, conversations }: App, change: Partial<C
   // The cache is as the last request left it, whatever has been chosen since.
   const tokens = warm(cache.previous ?? choices) - warm(changed);
   if (tokens <= 0) return undefined;
-  const price = await host.models.get(changed.model).then((model) => host.spending.price(model)).catch(() => undefined);
+  const price = await host.models
+    .get(changed.model)
+    .then((model) => host.spending.price(model))
+    .catch(() => undefined);
   return t("re-reads {0} tokens: {1}", formatTokens(tokens), formatCost(missCost(tokens, price)));
 }

@@ -1,0 +1,130 @@
+import { estimateTokens } from "../context/tokens";
+import { addTo, type Cost, costOf } from "../model/money";
+import { firstLine } from "../text";
+import { CacheWatch, type Shortfall } from "./cache-watch";
+import { sendsHistory } from "./calls";
+import type { Clearance, EventOf, SessionEvent } from "./events";
+import { Ledger, type Totals } from "./ledger";
+import { foldEvents, withoutRewound } from "./session";
+import { State } from "./state";
+import { carryingCosts } from "./trace-carrying";
+import { dearestFirst } from "./trace-display";
+
+/** A conversation's log, and after it those of its sub-agents. */
+export type Recording = readonly [Log, ...Log[]];
+type Log = readonly SessionEvent[];
+
+export interface Trace {
+  id: string;
+  title: string;
+  total: Totals;
+  steps: Step[];
+  /** Dearest first. */
+  tools: ToolTotals[];
+}
+
+export interface Step {
+  /** From 1, in the order in which they began. */
+  number: number;
+  kind: "user" | "model" | "tool";
+  /** Which log of the recording has the step's event, and where. Any but the first is a sub-agent's. */
+  log: number;
+  seq: number;
+  start: number;
+  durationMs: number;
+  /** The model or the tool. */
+  name: string;
+  detail: string;
+  outcome: string;
+  clearance?: Clearance;
+  rewound: boolean;
+  /** For a message or a result, this is our estimate, and its cost is a part of the later calls' cost. */
+  tokens: number;
+  cost: Cost;
+  call?: Pick<EventOf<"call">, "purpose" | "usage" | "price" | "estimated" | "firstTokenMs" | "answeredBy"> & {
+    shortfall?: Shortfall;
+  };
+  /** The `seq` of the call that sent it, or failing that, of the call that led to it. */
+  request?: number;
+}
+
+export interface ToolTotals {
+  name: string;
+  calls: number;
+  failed: number;
+  durationMs: number;
+  tokens: number;
+  cost: Cost;
+}
+
+/** Every message, model call and tool call of a recording. */
+export function traceOf(recording: Recording): Trace {
+  const [root] = recording;
+  const present = new Set(recording.map((log) => headerOf(log).id));
+  const steps = recording.flatMap((log, index) => stepsOf(log, index, present));
+  if (recording.length > 1) steps.sort((a, b) => a.start - b.start);
+  for (const [index, step] of steps.entries()) step.number = index + 1;
+  return {
+    id: headerOf(root).id,
+    title: foldEvents(State, withoutRewound(root)).title,
+    total: foldEvents(Ledger, root).total,
+    steps,
+    tools: totalsByTool(steps),
+  };
+}
+
+export function headerOf(log: Log): EventOf<"header"> {
+  return log[0] as EventOf<"header">;
+}
+
+function stepsOf(events: Log, log: number, present: Set<string>): Step[] {
+  const live = new Set(withoutRewound(events));
+  const { shortfalls } = foldEvents(CacheWatch, events);
+  const carrying = carryingCosts(events);
+  const steps: Step[] = [];
+  let latestCall: number | undefined;
+  for (const event of events) {
+    const { seq, at } = event;
+    const base = { number: 0, log, seq, rewound: !live.has(event) };
+    if (event.type === "call" && !present.has(event.child?.id ?? "")) {
+      const { purpose, usage, price, estimated, firstTokenMs, answeredBy, startedAt, durationMs, outcome } = event;
+      if (sendsHistory(event)) latestCall = seq;
+      steps.push({
+        ...{ ...base, kind: "model", start: startedAt, durationMs, outcome },
+        name: event.model,
+        detail: firstLine(event.error ?? "", 200),
+        tokens: usage.cached + usage.uncached + usage.output,
+        cost: costOf(usage, price),
+        call: { purpose, usage, price, estimated, firstTokenMs, answeredBy, shortfall: shortfalls.get(seq) },
+        request: sendsHistory(event) ? seq : undefined,
+      });
+    } else if (event.type === "result" || event.type === "user") {
+      const { tokens = estimateTokens(event.text), cost = {}, firstCall = latestCall } = carrying.get(seq) ?? {};
+      const carried = { ...base, tokens, cost, request: firstCall };
+      if (event.type === "user") {
+        const detail = firstLine(event.text, 200);
+        steps.push({ ...carried, kind: "user", start: at, durationMs: 0, name: "", detail, outcome: "" });
+      } else {
+        const { name, durationMs, outcome, clearance } = event;
+        const detail = firstLine(event.title, 200);
+        steps.push({ ...carried, kind: "tool", start: at - durationMs, durationMs, name, detail, outcome, clearance });
+      }
+    }
+  }
+  return steps;
+}
+
+function totalsByTool(steps: readonly Step[]): ToolTotals[] {
+  const tools = new Map<string, ToolTotals>();
+  for (const { kind, name, outcome, durationMs, tokens, cost } of steps) {
+    if (kind !== "tool") continue;
+    const sum = tools.get(name) ?? { name, calls: 0, failed: 0, durationMs: 0, tokens: 0, cost: {} };
+    tools.set(name, sum);
+    sum.calls++;
+    sum.failed += outcome === "ok" ? 0 : 1;
+    sum.durationMs += durationMs;
+    sum.tokens += tokens;
+    addTo(sum.cost, cost);
+  }
+  return [...tools.values()].sort(dearestFirst);
+}
