@@ -1,3 +1,38 @@
-export async function undoCommand(_args: string[]): Promise<number> {
-  return 1;
+import { Agent } from "../core/agent/agent";
+import { applyUndo, describeUndo, noteUndo } from "../core/changes/undo";
+import { changesSince, lastChangingTurn, lastUndo } from "../core/changes/undo-history";
+import { planUndo } from "../core/changes/undo-plan";
+import { findConversation } from "../core/session/catalog";
+import { createCliHost } from "./host";
+import { parseOptions, UsageError } from "./options";
+import { printOut } from "./print";
+
+export async function undoCommand(args: string[]): Promise<number> {
+  const { values, positionals } = parseOptions(args, {
+    cwd: { type: "string" },
+    encoding: { type: "string" },
+    redo: { type: "boolean" },
+    all: { type: "boolean" },
+    "dry-run": { type: "boolean" },
+  });
+  const [name, ...extra] = positionals;
+  if (!name || extra.length > 0) throw new UsageError("Name one conversation: its ID, or last.");
+  if (values.redo && values.all) throw new UsageError("--redo and --all cannot be combined.");
+  const host = createCliHost({ cwd: values.cwd, encoding: values.encoding });
+  const agent = await Agent.open(host, await findConversation(host, name));
+  const { session } = agent;
+
+  const from = values.all ? 0 : (await lastChangingTurn(host, session))?.seq;
+  const scope = values.redo ? lastUndo(session) : from !== undefined && (await changesSince(host, session, from));
+  if (!scope) {
+    printOut(values.redo ? "There is no undo to take back." : "There is nothing to undo.");
+    return 0;
+  }
+  let plan = await planUndo(host, scope);
+  if (!values["dry-run"]) {
+    plan = await applyUndo(agent, plan);
+    noteUndo(agent, plan, values.redo ? "redo" : "undo");
+  }
+  printOut(describeUndo(host, plan).join("\n") || "The files are already as they were.");
+  return 0;
 }

@@ -1,32 +1,72 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import type { Checkpoints } from "../core/changes/checkpoints";
+import { t } from "@vscode/l10n";
+import { type Checkpoints, type FileVersion, kindOf } from "../core/changes/checkpoints";
 import { hashOf } from "../core/changes/text-file";
 import type { Host } from "../core/host";
+import { Announcements } from "./checkpoints/announcements";
 import { ContentStore } from "./checkpoints/content-store";
-import { readBytes, replaceFile, unlessMissing } from "./files";
-import type { NodeOptions } from "./host";
+import { Spool } from "./checkpoints/spool";
+import { Watcher } from "./checkpoints/watcher";
+import { readBytes, realPath, replaceFile, unlessMissing, writeBytes } from "./files";
 
-export function createCheckpoints(host: Host, _options: NodeOptions): Checkpoints {
-  const contents = new ContentStore(join(host.workspace.dataHome, "checkpoints", "v1", "contents"));
+const FORMAT = "v1";
+const MAX_CAPTURE_BYTES = 128 * 2 ** 20;
+
+export function createCheckpoints({ workspace }: Pick<Host, "workspace">, _options?: unknown): Checkpoints {
+  const folder = join(workspace.dataHome, "checkpoints", FORMAT);
+  const contents = new ContentStore(folder);
+  const announcements = new Announcements(join(folder, "running"));
+  const watcher = new Watcher(workspace, new Spool(folder), contents, announcements);
   return {
-    warm() {},
-    watch: async () => async () => ({ changed: [], uncovered: [] }),
+    warm: () => watcher.warm(),
+    watch: watcher.watch,
+    isWatching: () => announcements.listeners().length > 0,
+    announce: (writes) => announcements.announce(writes),
     store: (hash, bytes) => contents.store(hash, bytes),
     load: (hash) => contents.load(hash),
-    async capture(path) {
-      const stats = unlessMissing(() => fs.lstatSync(path));
-      if (!stats) return null;
-      const bytes = await readBytes(path, stats.size);
-      await contents.store(hashOf(bytes), bytes);
-      return { hash: hashOf(bytes), mode: stats.mode };
-    },
-    async restore(path, version) {
-      if (!version) return fs.rmSync(path, { force: true });
-      const bytes = await contents.load(version.hash);
-      if (!bytes) throw new Error("The content is no longer stored.");
-      fs.mkdirSync(dirname(path), { recursive: true });
-      await replaceFile(path, bytes, version);
-    },
+    capture: (path) => capture(contents, path),
+    restore: (path, version) => restore(contents, path, version),
   };
+}
+
+async function capture(contents: ContentStore, path: string): Promise<FileVersion | null> {
+  const stats = isBehindLink(path) ? undefined : unlessMissing(() => fs.lstatSync(path));
+  if (!stats || stats.isDirectory()) return stats ? { hash: "", mode: stats.mode } : null;
+  if (kindOf(stats) === "other" || stats.size > MAX_CAPTURE_BYTES) throw new Error(t("it is too large, or not a file"));
+  const bytes = stats.isFile() ? await readBytes(path, stats.size) : fs.readlinkSync(path, "buffer");
+  const hash = hashOf(bytes);
+  await contents.store(hash, bytes);
+  return { hash, mode: stats.mode };
+}
+
+async function restore(contents: ContentStore, path: string, version: FileVersion | null): Promise<void> {
+  if (isBehindLink(path)) throw new Error(t("its folder is now a link"));
+  const now = unlessMissing(() => fs.lstatSync(path));
+  const remove = () => now && (now.isDirectory() ? fs.rmdirSync(path) : fs.unlinkSync(path));
+  if (!version) return remove();
+  const permissions = version.mode & 0o7777;
+  if (kindOf(version) === "folder") {
+    if (!now?.isDirectory()) remove();
+    fs.mkdirSync(path, { recursive: true });
+    return fs.chmodSync(path, permissions);
+  }
+  const bytes = await contents.load(version.hash);
+  if (!bytes) throw new Error(t("its earlier content is no longer stored"));
+  if (now?.isFile() && kindOf(version) === "file") {
+    if (!(now.mode & 0o200)) fs.chmodSync(path, now.mode | 0o200);
+    await writeBytes(path, bytes);
+    if (now.mode !== version.mode || !(now.mode & 0o200)) fs.chmodSync(path, permissions);
+    return;
+  }
+  remove();
+  fs.mkdirSync(dirname(path), { recursive: true });
+  if (kindOf(version) === "link") fs.symlinkSync(bytes.toString(), path);
+  else await replaceFile(path, bytes, version);
+}
+
+/** A folder that has become a link would lead somewhere that the change never touched. */
+function isBehindLink(path: string): boolean {
+  const folder = dirname(path);
+  return realPath(folder).toLowerCase() !== folder.toLowerCase();
 }

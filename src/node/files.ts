@@ -7,7 +7,7 @@ import type { Host } from "../core/host";
 import type { NodeOptions } from "./host";
 
 /** Up to this size a blocking call is quicker than a trip through the thread pool. */
-const SMALL_BYTES = 1 << 20;
+export const SMALL_BYTES = 1 << 20;
 
 export function createFiles(_host: Host, options: Pick<NodeOptions, "encodingOf">): Files {
   return {
@@ -39,7 +39,7 @@ export function unlessMissing<T>(look: () => T): T | undefined {
   }
 }
 
-function realPath(path: string): string {
+export function realPath(path: string): string {
   const real = unlessMissing(() => fs.realpathSync.native(path));
   if (real !== undefined || dirname(path) === path) return real ?? path;
   const folder = realPath(dirname(path));
@@ -49,7 +49,7 @@ function realPath(path: string): string {
   return isLink ? realPath(resolve(folder, fs.readlinkSync(here))) : here;
 }
 
-async function writeBytes(path: string, bytes: Uint8Array): Promise<void> {
+export async function writeBytes(path: string, bytes: Uint8Array): Promise<void> {
   const target = realPath(path);
   const old = fs.statSync(target, { throwIfNoEntry: false });
   if (!old) {

@@ -116,7 +116,11 @@ export class StagedFile {
     const hunks = splitHunks(before, result.content.text);
     const diffs = [diffOf(this.path, before, hunks)];
     if (this.decision.kind === "reject") {
-      return { outcome: "rejected", diffs, text: unchanged((isFirst && this.why) || "The edit was rejected.") };
+      return {
+        outcome: "rejected",
+        diffs,
+        text: unchanged(`The edit was rejected. ${isFirst ? this.why : ""}`.trim()),
+      };
     }
     if (this.failure) return { outcome: "error", text: unchanged(this.failure) };
     if (this.revision) {

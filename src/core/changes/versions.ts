@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
+import { dirname } from "node:path";
 import { t } from "@vscode/l10n";
 import type { Host } from "../host";
-import type { FileDelta, FileVersion } from "./checkpoints";
+import { type FileDelta, type FileVersion, kindOf } from "./checkpoints";
 import { asBuffer, codecFor, unencodable } from "./encoding";
 import { TextFile } from "./text-file";
 
@@ -47,31 +48,38 @@ export async function withText(host: Host, path: string, file: TextFile | null, 
 /** Writes to the buffer or the disk, whichever `file` came from, and keeps both versions for undo. */
 export async function writeFile(host: Host, file: OpenFile, content: TextFile): Promise<FileDelta> {
   const { realPath: path, mode } = file;
-  const before = file.content && (await keep(host, file.content, mode));
-  const after = await keep(host, content, mode);
+  const before = file.content && (await keepVersion(host, file.content, mode));
+  const after = await keepVersion(host, content, mode);
   if (file.unsaved) {
     const replaced = await host.editor?.buffers.replace(path, file.content?.raw ?? "", content.raw);
     if (!replaced) throw new Error("The user is typing in this file. Try again.");
     return { path, before, after };
   }
+  const newFolder = before ? undefined : await missingFolder(host, path);
+  host.checkpoints.announce([{ path, before }]);
   await host.files.writeBytes(path, content.bytes);
-  return { path, before, after: before ? after : { ...after, mode: (await host.files.stat(path))?.mode ?? mode } };
+  if (!before) after.mode = (await host.files.stat(path))?.mode ?? mode;
+  host.checkpoints.announce([{ path, after }]);
+  return { path, before, after, ...(newFolder && { newFolder }) };
 }
 
-async function keep(host: Host, content: TextFile, mode: number): Promise<FileVersion> {
+/** The outermost of the folders that must be made to hold a path. */
+export async function missingFolder(host: Host, path: string): Promise<string | undefined> {
+  const folder = dirname(path);
+  if (folder === path || (await host.files.stat(folder))) return undefined;
+  return (await missingFolder(host, folder)) ?? folder;
+}
+
+export async function keepVersion(host: Host, content: TextFile, mode: number): Promise<FileVersion> {
   await host.checkpoints.store(content.hash, content.bytes);
   return { hash: content.hash, mode };
 }
 
 /** Undefined when the version is no longer stored, or is not text. */
 export async function fileOfVersion(host: Host, path: string, version: FileVersion): Promise<TextFile | undefined> {
-  const bytes = isLink(version) ? undefined : await host.checkpoints.load(version.hash);
+  const bytes = kindOf(version) === "file" ? await host.checkpoints.load(version.hash) : undefined;
   const file = bytes && (await TextFile.decode(bytes, host.files.encodingOf(path)));
   return file?.isBinary ? undefined : file;
-}
-
-export function isLink(version: Pick<FileVersion, "mode">): boolean {
-  return (version.mode & 0o170000) === 0o120000;
 }
 
 export async function textOfVersion(host: Host, path: string, version: FileVersion): Promise<string | undefined> {
@@ -84,7 +92,7 @@ export async function storeText(host: Host, path: string, text: string): Promise
   const content = await withText(host, path, file.content, text).catch(() =>
     TextFile.decode(Buffer.from(`\ufeff${text}`), "utf8"),
   );
-  return keep(host, content, file.mode);
+  return keepVersion(host, content, file.mode);
 }
 
 /** Null when there is no file. */
@@ -103,7 +111,8 @@ export async function replaceText(
   if ((file.content?.text ?? null) !== before) throw new Error(t("{0} has changed meanwhile.", path));
   if (after !== null) return writeFile(host, file, await withText(host, path, file.content, after));
   if (file.unsaved) throw new Error(t("{0} has unsaved changes.", path));
-  const kept = file.content && (await keep(host, file.content, file.mode));
+  const kept = file.content && (await keepVersion(host, file.content, file.mode));
+  host.checkpoints.announce([{ path: file.realPath, before: kept, after: null }]);
   await host.checkpoints.restore(file.realPath, null);
   return { path: file.realPath, before: kept, after: null };
 }

@@ -10,6 +10,8 @@ export interface PageRequest {
   offset?: number;
   limit?: number;
   column?: number;
+  /** The most that a result may hold. */
+  room: number;
 }
 
 export interface Page {
@@ -21,7 +23,7 @@ export interface Page {
 }
 
 /** One read's worth of an LF text. A footer says what is left out and how to get it. */
-export function pageOf(text: string, { offset = 1, limit = MAX_LINES, column }: PageRequest): Page {
+export function pageOf(text: string, { offset = 1, limit = MAX_LINES, column, room }: PageRequest): Page {
   const of = countBreaks(text) + Number(text !== "" && !text.endsWith("\n"));
   if (of === 0) return { text: "[The file is empty.]", first: 1, last: 0, of };
   const first = Math.max(1, offset < 0 ? of + offset + 1 : offset);
@@ -29,14 +31,15 @@ export function pageOf(text: string, { offset = 1, limit = MAX_LINES, column }: 
   let start = 0;
   for (let line = 1; line < first; line++) start = lineEnd(text, start);
 
-  const room = start + fitting(text, start, MAX_BYTES);
+  const bytes = Math.min(room, MAX_BYTES);
+  const stop = start + fitting(text, start, bytes);
   const most = Math.min(limit || MAX_LINES, MAX_LINES);
   let [end, last] = [start, first - 1];
-  while (last < of && last - first + 1 < most && lineEnd(text, end) <= room)
+  while (last < of && last - first + 1 < most && lineEnd(text, end) <= stop)
     [end, last] = [lineEnd(text, end), last + 1];
   if (last < first || (column ?? 1) > 1) {
     const line = text.slice(start, lineEnd(text, start)).replace(/\n$/, "");
-    return { text: partOfLine(line, first, of, column), first, last: first - 1, of };
+    return { text: partOfLine(line, first, of, column, bytes), first, last: first - 1, of };
   }
   const body = text.slice(start, end);
   if (first === 1 && last === of) return { text: body, first, last, of };
@@ -49,10 +52,10 @@ export function pageOf(text: string, { offset = 1, limit = MAX_LINES, column }: 
   };
 }
 
-function partOfLine(line: string, number: number, of: number, column: number | undefined): string {
+function partOfLine(line: string, number: number, of: number, column: number | undefined, bytes: number): string {
   const start = Math.max(0, (column ?? 1) - 1);
   if (start >= line.length) throw new Error(`Line ${number} has only ${line.length} characters.`);
-  let end = start + fitting(line, start, column === undefined ? FIRST_LOOK_BYTES : MAX_BYTES);
+  let end = start + fitting(line, start, column === undefined ? Math.min(FIRST_LOOK_BYTES, bytes) : bytes);
   // A secret that is cut in two would not be recognised and masked.
   if (end < line.length) end -= /[\s"',;]([^\s"',;]*)$/.exec(line.slice(end - 300, end))?.[1]?.length ?? 0;
   const ways = [

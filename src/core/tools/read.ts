@@ -27,10 +27,15 @@ export const readTool = defineTool({
     limit: z.number().optional(),
     column: z.number().optional(),
   }),
-  async prepare({ file_path, offset, limit, column }, { agent, host }) {
+  async prepare({ file_path, offset, limit, column }, { agent, host, outputLimit }) {
     const path = resolvePath(host.workspace, file_path);
     const positive = (value?: number) => (value && value >= 1 ? Math.trunc(value) : undefined);
-    const request = { offset: Math.trunc(offset ?? 1) || 1, limit: positive(limit), column: positive(column) };
+    const request = {
+      offset: Math.trunc(offset ?? 1) || 1,
+      limit: positive(limit),
+      column: positive(column),
+      room: outputLimit,
+    };
     return {
       title: displayPath(host.workspace, path),
       effects: [{ kind: "read", path }],
@@ -81,9 +86,8 @@ function encodingRemark({ codec, bytes, raw }: TextFile, shown: string): string 
 }
 
 async function readImage(agent: Agent, path: string, size: number): Promise<ToolOutput> {
-  const { models, files } = agent.host;
-  if (!(await models.get(agent.choices.model)).takesImages)
-    throw new Error("This is an image, which this model cannot see.");
+  const { files } = agent.host;
+  if (!(await agent.model()).takesImages) throw new Error("This is an image, which this model cannot see.");
   if (size > MAX_IMAGE_MEGABYTES * 2 ** 20) throw new Error(`The image is over ${MAX_IMAGE_MEGABYTES} MB.`);
   const bytes = asBuffer(await files.readBytes(path));
   const head = bytes.toString("latin1", 0, 12);

@@ -1,21 +1,67 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { Pacer } from "../../core/changes/pacer";
 import { hashOf } from "../../core/changes/text-file";
-import { readBytes, replaceFile, unlessMissing } from "../files";
+import { readBytes, SMALL_BYTES, unlessMissing } from "../files";
 
-/** Contents by hash, each stored once. */
+const CAP_BYTES = 2 ** 30;
+const BLOCK_BYTES = 4096;
+
+/** Contents by hash, each stored once. Past the cap, those that have gone unused the longest are dropped. */
 export class ContentStore {
-  constructor(private readonly folder: string) {}
+  private readonly contents: string;
+  /** Has one byte for each block stored. Appending lets every process keep the count without a lock. */
+  private readonly tally: string;
+
+  constructor(
+    folder: string,
+    private readonly capBytes = CAP_BYTES,
+  ) {
+    this.contents = join(folder, "contents");
+    this.tally = join(folder, "tally");
+  }
 
   async store(hash: string, bytes: Uint8Array): Promise<void> {
-    if (fs.existsSync(join(this.folder, hash))) return;
-    fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    await replaceFile(join(this.folder, hash), bytes, { mode: 0o600 });
+    const path = join(this.contents, hash);
+    if (fs.statSync(path, { throwIfNoEntry: false })?.size === bytes.length) {
+      return fs.utimesSync(path, new Date(), new Date());
+    }
+    if (!fs.existsSync(this.contents)) fs.mkdirSync(this.contents, { recursive: true, mode: 0o700 });
+    // No rename is needed: `load` checks the hash, and a torn copy is written again.
+    if (bytes.length <= SMALL_BYTES) fs.writeFileSync(path, bytes, { mode: 0o600 });
+    else await fs.promises.writeFile(path, bytes, { mode: 0o600 });
+    fs.appendFileSync(this.tally, Buffer.alloc(blocksOf(bytes.length)));
+    if (fs.statSync(this.tally).size * BLOCK_BYTES > this.capBytes) await this.prune();
   }
 
-  async load(hash: string): Promise<Uint8Array | undefined> {
-    const stats = unlessMissing(() => fs.statSync(join(this.folder, hash)));
-    const bytes = stats && (await readBytes(join(this.folder, hash), stats.size));
+  async load(hash: string): Promise<Buffer | undefined> {
+    const path = join(this.contents, hash);
+    const stats = /^\w+$/.test(hash) ? unlessMissing(() => fs.statSync(path)) : undefined;
+    const bytes = stats && (await readBytes(path, stats.size));
     return bytes && hashOf(bytes) === hash ? bytes : undefined;
   }
+
+  private async prune(): Promise<void> {
+    const pacer = new Pacer();
+    const all: { path: string; blocks: number; used: number }[] = [];
+    for (const name of await fs.promises.readdir(this.contents)) {
+      const path = join(this.contents, name);
+      const stats = fs.statSync(path, { throwIfNoEntry: false });
+      if (stats) all.push({ path, blocks: blocksOf(stats.size), used: stats.mtimeMs });
+      if (pacer.isDue) await pacer.rest();
+    }
+    let total = all.reduce((sum, { blocks }) => sum + blocks, 0);
+    for (const { path, blocks } of all.sort((a, b) => a.used - b.used)) {
+      // Well under the cap, so that pruning stays rare.
+      if (total * BLOCK_BYTES <= this.capBytes * 0.75) break;
+      fs.rmSync(path, { force: true });
+      total -= blocks;
+      if (pacer.isDue) await pacer.rest();
+    }
+    fs.truncateSync(this.tally, total);
+  }
+}
+
+function blocksOf(bytes: number): number {
+  return Math.max(1, Math.ceil(bytes / BLOCK_BYTES));
 }

@@ -1,0 +1,96 @@
+import { t } from "@vscode/l10n";
+import { messageOf } from "../errors";
+import type { Host } from "../host";
+import { type FileDelta, type FileVersion, kindOf, sameVersion } from "./checkpoints";
+import { mergeChange } from "./merge";
+import { Pacer } from "./pacer";
+import type { UndoScope } from "./undo-history";
+import { fileOfVersion, keepVersion, openFile } from "./versions";
+
+/** What an undo will do. Making a plan changes no file. */
+export interface UndoPlan extends Omit<UndoScope, "deltas"> {
+  steps: UndoStep[];
+  left: { path: string; reason: string }[];
+}
+
+export interface UndoStep extends FileDelta {
+  /** Later changes to the file are kept. */
+  merged: boolean;
+  /** The change goes into the editor's unsaved text. */
+  unsaved: boolean;
+}
+
+export async function planUndo(host: Host, { deltas, ...scope }: UndoScope): Promise<UndoPlan> {
+  const plan: UndoPlan = { ...scope, steps: [], left: [] };
+  const unsaved = new Set(host.editor?.buffers.unsavedPaths());
+  const pacer = new Pacer();
+  for (const [path, chain] of chainsOf(deltas)) {
+    if (pacer.isDue) await pacer.rest();
+    try {
+      if (/[\\/]\.git($|[\\/])/i.test(path)) throw new Error(t("undo never writes in .git"));
+      // A buffer that lacks the change was open before a command changed the disk beneath it.
+      const inBuffer = unsaved.has(path) ? await planFile(host, path, chain, true) : undefined;
+      const step = inBuffer ?? (await planFile(host, path, chain, false));
+      if (step) plan.steps.push(step);
+    } catch (error) {
+      plan.left.push({ path, reason: messageOf(error) });
+    }
+  }
+  return plan;
+}
+
+/** Each path's changes, with those that follow straight on from one another joined. */
+function chainsOf(deltas: FileDelta[]): Map<string, FileDelta[]> {
+  const chains = new Map<string, FileDelta[]>();
+  for (const delta of deltas) {
+    const chain = chains.get(delta.path) ?? [];
+    const last = chain.at(-1);
+    if (last && sameVersion(last.after, delta.before)) chain[chain.length - 1] = { ...last, after: delta.after };
+    else chain.push(delta);
+    chains.set(delta.path, chain);
+  }
+  return chains;
+}
+
+async function planFile(host: Host, path: string, chain: FileDelta[], unsaved: boolean): Promise<UndoStep | undefined> {
+  const now = unsaved ? await bufferVersion(host, path) : await host.checkpoints.capture(path);
+  let [wanted, merged] = [now, false];
+  for (const { before, after } of chain.toReversed()) {
+    // A mode that was changed since stays.
+    const mode = wanted && after && wanted.mode !== after.mode ? wanted.mode : before?.mode;
+    if (sameContent(wanted, after)) wanted = before && { hash: before.hash, mode: mode ?? before.mode };
+    else if (!sameContent(wanted, before) && !sameVersion(before, after)) {
+      wanted = await mergeBack(host, { path, before, after }, wanted, mode);
+      merged = true;
+    }
+  }
+  if (unsaved ? sameContent(now, wanted) : sameVersion(now, wanted)) return undefined;
+  if (unsaved && (!wanted || kindOf(wanted) !== "file")) throw new Error(t("it has unsaved changes"));
+  if (wanted?.hash && !(await host.checkpoints.load(wanted.hash))) {
+    throw new Error(t("its earlier content is no longer stored"));
+  }
+  return { path, before: now, after: wanted, newFolder: chain[0]?.newFolder, merged, unsaved };
+}
+
+async function bufferVersion(host: Host, path: string): Promise<FileVersion | null> {
+  const { content, mode } = await openFile(host, path);
+  return content && keepVersion(host, content, mode);
+}
+
+function sameContent(a: FileVersion | null, b: FileVersion | null): boolean {
+  return a && b ? a.hash === b.hash && kindOf(a) === kindOf(b) : a === b;
+}
+
+/** Takes one change out of a file that has changed again since. */
+async function mergeBack(host: Host, delta: FileDelta, now: FileVersion | null, mode = 0): Promise<FileVersion> {
+  if (!now) throw new Error(t("it has been deleted since"));
+  if (delta.before?.hash === delta.after?.hash) return { hash: now.hash, mode };
+  const [before, after, current] = await Promise.all(
+    [delta.before, delta.after, now].map((version) => version && fileOfVersion(host, delta.path, version)),
+  );
+  if (!before || !after || !current) throw new Error(t("it has changed since"));
+  const splices = mergeChange(after.text, before.text, current.text);
+  // A change of line ends or encoding alone does not show in the text.
+  if (!splices || before.text === after.text) throw new Error(t("the same lines have changed since"));
+  return keepVersion(host, current.change(splices), mode);
+}

@@ -1,0 +1,94 @@
+import { once } from "node:events";
+import { t } from "@vscode/l10n";
+import { type Checkpoints, kindOf } from "../../core/changes/checkpoints";
+import { Pacer } from "../../core/changes/pacer";
+import { displayPath, isInside, type Workspace } from "../../core/workspace";
+import { realPath } from "../files";
+import { type Announcements, withoutOthers } from "./announcements";
+import { CommandWatch } from "./command-watch";
+import type { ContentStore } from "./content-store";
+import { Snapshot } from "./snapshot";
+import type { Spool } from "./spool";
+
+const MAX_NAMED = 20;
+
+/** Finds what commands change, by scanning the workspace before and after each. */
+export class Watcher {
+  private snapshot: Snapshot | undefined;
+  private readonly watches = new Set<CommandWatch>();
+  private lastScan: Promise<unknown> | undefined;
+  private waiting = 0;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly spool: Spool,
+    private readonly contents: ContentStore,
+    private readonly announcements: Announcements,
+  ) {}
+
+  warm(): void {
+    if (this.workspace.trusted && (!this.lastScan || this.snapshot?.isStale)) void this.scan();
+  }
+
+  readonly watch: Checkpoints["watch"] = async (_agent, signal) => {
+    const stopListening = this.announcements.listen();
+    let watch: CommandWatch | undefined;
+    const scanned = this.scan().then(() => {
+      if (signal.aborted) return;
+      watch = new CommandWatch(this.spool, this.contents);
+      this.watches.add(watch);
+    });
+    await this.waitFor(scanned, signal);
+    if (!watch) {
+      stopListening();
+      return async () => ({ changed: [], uncovered: [] });
+    }
+    const started = watch;
+    return async () => {
+      await this.waitFor(this.scan());
+      const found = await started.finish().finally(() => this.watches.delete(started));
+      const others = stopListening();
+      const changed = withoutOthers(found.changed, others);
+      this.announcements.announce(changed);
+      const announced = new Set(others.map(({ path }) => path));
+      const names = found.uncovered
+        .filter(({ path }) => !announced.has(path))
+        .map((entry) => displayPath(this.workspace, entry.path) + (kindOf(entry) === "folder" ? "/" : ""));
+      if (names.length > MAX_NAMED) names.splice(MAX_NAMED, names.length, t("{0} more", names.length - MAX_NAMED));
+      if (this.snapshot?.isPartial) names.push(t("some folders of this very large workspace"));
+      return { changed, uncovered: names };
+    };
+  };
+
+  /** Scans run one after another, and every running command hears what each finds. */
+  private scan(): Promise<void> {
+    const scan = async () => {
+      if (!this.snapshot || (this.snapshot.isStale && this.watches.size === 0)) {
+        this.spool.clear();
+        this.snapshot = new Snapshot(this.spool, realPath(this.workspace.dataHome));
+      }
+      const { roots } = this.workspace;
+      const outermost = roots.filter((root) => !roots.some((other) => other !== root && isInside(other, root)));
+      await this.snapshot.scan(outermost, new Pacer(() => this.waiting === 0), (before, after) => {
+        for (const watch of this.watches) watch.take(before, after);
+      });
+    };
+    const next = Promise.resolve(this.lastScan).then(scan);
+    this.lastScan = next.catch(() => {});
+    return next;
+  }
+
+  private async waitFor(work: Promise<void>, signal?: AbortSignal): Promise<void> {
+    this.waiting++;
+    // A scan that began in the background may be resting on a timer that does not keep the process alive.
+    const alive = setInterval(() => {}, 1000);
+    const done = new AbortController();
+    try {
+      await (signal ? Promise.race([work, once(signal, "abort", { signal: done.signal })]) : work);
+    } finally {
+      done.abort();
+      clearInterval(alive);
+      this.waiting--;
+    }
+  }
+}
