@@ -1,0 +1,265 @@
+import assert from "node:assert/strict";
+import { execSync } from "node:child_process";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { Agent } from "../../src/core/agent/agent";
+import { hashOf } from "../../src/core/changes/text-file";
+import { applyUndo, describeUndo } from "../../src/core/changes/undo";
+import { changesSince, lastChangingTurn, lastUndo } from "../../src/core/changes/undo-history";
+import { planUndo } from "../../src/core/changes/undo-plan";
+import { ContentStore } from "../../src/node/checkpoints/content-store";
+import { cliStory, type StoryOptions, story, tempFolder } from "../support/agent";
+import { says } from "../support/model-server";
+import { edits, fakeEditor, numbered, runs, writes } from "./support";
+
+const done = says("Done.");
+const free = (options: StoryOptions) =>
+  story({ settings: { approve: "all" }, approvals: Array(5).fill("accept"), ...options });
+
+/** Every name under a folder, with its mode and its content or target. */
+function treeOf(folder: string): Record<string, string> {
+  const describe = (name: string): [string, string][] => {
+    const path = join(folder, name);
+    const stats = fs.lstatSync(path);
+    const content = stats.isFile() ? fs.readFileSync(path, "latin1") : stats.isDirectory() ? "" : fs.readlinkSync(path);
+    const inner = stats.isDirectory() ? fs.readdirSync(path).flatMap((child) => describe(join(name, child))) : [];
+    return [[name, `${stats.mode.toString(8)} ${content}`], ...inner];
+  };
+  return Object.fromEntries(describe("."));
+}
+
+async function undo(agent: Agent, seq?: number) {
+  const { host, session } = agent;
+  const scope = await changesSince(host, session, seq ?? (await lastChangingTurn(host, session))!.seq);
+  return describeUndo(host, await applyUndo(agent, await planUndo(host, scope)));
+}
+
+async function redo(agent: Agent) {
+  await applyUndo(agent, await planUndo(agent.host, lastUndo(agent.session)!));
+}
+
+async function until(condition: () => boolean) {
+  while (!condition()) await setTimeout(5);
+}
+
+describe("undo after a command", () => {
+  const files = {
+    "a.txt": "one\r\n",
+    "run.sh": "true\n",
+    "src/b.txt": "b\n",
+    "src/deep/中 文.bin": "\0\x01",
+    "lib/.git/HEAD": "x",
+    "lib/c": "c",
+  };
+  const setUp = "chmod 750 run.sh; chmod 700 src/deep; mkdir empty; ln -s a.txt link";
+
+  for (const command of [
+    "sed -i s/one/two/ a.txt lib/c && rm run.sh",
+    "mv src moved && mv a.txt A.txt",
+    "rm -r src empty link",
+    "mkdir -p x/y/z x/hollow && echo new > x/y/z/f && cp a.txt empty/",
+    "chmod 600 run.sh && chmod 755 src/deep && chmod 444 a.txt",
+    "rm a.txt link && mkdir a.txt && echo x > a.txt/f && ln -s run.sh link",
+    "rm -r src && echo file > src",
+    "mv src elsewhere && ln -s elsewhere src",
+    "cp -p a.txt keep && printf 'two\\r\\n' > a.txt && touch -r keep a.txt && rm keep",
+    "echo x > lib/c; echo src > .gitignore; exit 1",
+  ]) {
+    it(`restores and redoes: ${command}`, async () => {
+      const s = await free({ files, model: [runs(command), done] });
+      execSync(setUp, { cwd: s.folder });
+      const before = treeOf(s.folder);
+      await s.send();
+      const after = treeOf(s.folder);
+      assert.notDeepEqual(after, before);
+      const agent = await s.reopen();
+      assert.doesNotMatch((await undo(agent)).join("\n"), /^Leave|not cover/m);
+      assert.deepEqual(treeOf(s.folder), before);
+      await redo(agent);
+      assert.deepEqual(treeOf(s.folder), after);
+      await undo(agent);
+      assert.deepEqual(treeOf(s.folder), before);
+    });
+  }
+
+  it("says at the time what it cannot cover, and leaves that alone", async () => {
+    const s = await free({
+      files: {
+        ".gitignore": "\ufeff*.log\r\nout/\r\n",
+        "a.log": "1",
+        "b.log": "1",
+        "out/x/y": "1",
+        "node_modules/m/i.js": "1",
+        big: "",
+        ".git/HEAD": "1",
+      },
+      model: [
+        runs("for f in a.log out/x/y node_modules/m/i.js big .git/HEAD; do echo 2 >> $f; done; : > .gitignore"),
+        done,
+      ],
+    });
+    fs.truncateSync(s.path("big"), 11 * 2 ** 20);
+    await s.send();
+    assert.deepEqual(s.results()[0]!.uncovered?.sort(), [".git/", "a.log", "big", "node_modules/", "out/"]);
+    assert.deepEqual((await undo(s.agent)).slice(1), ["Restore .gitignore"]);
+    assert.deepEqual([s.read("b.log"), s.read(".git/HEAD")], ["1", "12\n"]);
+  });
+
+  it("does not delete the only copy of a file that was moved in", async () => {
+    const s = await free({ files: { ".gitignore": "*.log", "a.log": "data" }, model: [runs("mv a.log a.txt"), done] });
+    await until(() => Date.now() - fs.statSync(s.path("a.log")).birthtimeMs > 50);
+    await s.send();
+    await undo(s.agent);
+    assert.equal(s.read("a.txt"), "data");
+  });
+
+  it("does not take what the user changed between commands", async () => {
+    const userThenCommand = () => {
+      s.write({ b: "user", c: "user" });
+      return runs("echo 2 >> a");
+    };
+    const s = await free({ files: { a: "", b: "" }, model: [runs("echo 1 >> a"), userThenCommand, done] });
+    await s.send();
+    await undo(s.agent);
+    assert.deepEqual(["a", "b", "c"].map(s.read), ["", "user", "user"]);
+  });
+
+  it("does not take what another window's conversation wrote meanwhile", async () => {
+    const gate = tempFolder();
+    const waiting = `sed -i s/'line 1'/first/ a; touch ${gate}/started; until [ -e ${gate}/go ]; do sleep 0.01; done`;
+    const s = await free({
+      files: { a: numbered(5) },
+      model: [runs(waiting), edits("a", "line 5", "last"), writes("b", "b"), runs("echo c > c"), done, done],
+    });
+    const turn = s.send();
+    await until(() => fs.existsSync(`${gate}/started`));
+    await Agent.create(s.newHost()).send({ text: "Meanwhile." });
+    fs.writeFileSync(`${gate}/go`, "");
+    await turn;
+    assert.deepEqual(await undo(s.agent), ["Restore a, keeping later changes"]);
+    assert.deepEqual(["a", "b", "c"].map(s.read), [numbered(5).replace("line 5", "last"), "b", "c\n"]);
+  });
+
+  it("covers a command that was stopped", async () => {
+    const s = await free({ files: { a: "a" }, model: [runs("rm a; sleep 60")] });
+    void s.send();
+    await until(() => !fs.existsSync(s.path("a")));
+    await s.agent.stop();
+    await undo(s.agent);
+    assert.equal(s.read("a"), "a");
+  });
+});
+
+describe("undo", () => {
+  it("goes back a turn at a time, passing over turns that changed nothing", async () => {
+    const s = await free({
+      files: { a: "0" },
+      model: [edits("a", "0", "1"), writes("x/y/new", "n"), done, edits("a", "1", "2"), done, done],
+    });
+    for (let turn = 0; turn < 3; turn++) await s.send();
+    await undo(s.agent);
+    assert.deepEqual([s.read("a"), s.read("x/y/new")], ["1", "n"]);
+    await undo(s.agent);
+    assert.deepEqual([s.read("a"), fs.readdirSync(s.folder)], ["0", ["a"]]);
+    assert.equal(await lastChangingTurn(s.host, s.agent.session), undefined);
+    await redo(s.agent);
+    await redo(s.agent);
+    assert.equal(s.read("a"), "2");
+  });
+
+  it("still reaches changes whose messages were rewound", async () => {
+    const s = await free({ files: { a: "0" }, model: [done, edits("a", "0", "1"), done] });
+    await s.send();
+    await s.send();
+    const [first, second] = s.events("user");
+    await s.agent.rewind(second!.seq);
+    await undo(s.agent, first!.seq);
+    assert.equal(s.read("a"), "0");
+  });
+
+  it("merges the user's later changes, or leaves the file and names it", async () => {
+    const file = numbered(5).replaceAll("\n", "\r\n");
+    const s = await free({
+      files: { far: file, same: file, gone: file, back: file },
+      model: [runs("sed -i s/'line 2'/two/ far same gone; rm back; echo x > made"), done],
+    });
+    await s.send();
+    const mine = { same: s.read("same").replace("two", "TWO"), back: "mine", made: "x\nmine" };
+    s.write({ ...mine, far: `${s.read("far")}mine` });
+    fs.rmSync(s.path("gone"));
+    const lines = await undo(s.agent);
+    assert.deepEqual(lines.map((line) => line.split(":")[0]).sort(), [
+      ...["Leave back", "Leave gone", "Leave made", "Leave same"],
+      "Restore far, keeping later changes",
+    ]);
+    assert.deepEqual(["far", ...Object.keys(mine)].map(s.read), [`${file}mine`, ...Object.values(mine)]);
+  });
+
+  it("leaves a file that changed after the plan was shown", async () => {
+    const s = await free({ files: { a: "0" }, model: [edits("a", "0", "1"), done] });
+    await s.send();
+    const plan = await planUndo(s.host, await changesSince(s.host, s.agent.session, 0));
+    s.write({ a: "mine" });
+    assert.equal((await applyUndo(s.agent, plan)).left.length, 1);
+    assert.equal(s.read("a"), "mine");
+  });
+
+  it("goes into an unsaved buffer and keeps the typing", async () => {
+    const { editor, unsaved } = fakeEditor();
+    const s = await free({ files: { a: numbered(3) }, model: [edits("a", "line 1", "one"), done], host: { editor } });
+    unsaved.set(s.path("a"), `${numbered(3)}typed\n`);
+    await s.send();
+    unsaved.set(s.path("a"), `${unsaved.get(s.path("a"))}more\n`);
+    await undo(s.agent);
+    assert.deepEqual([s.read("a"), unsaved.get(s.path("a"))], [numbered(3), `${numbered(3)}typed\nmore\n`]);
+  });
+
+  it("takes back a sub-agent's changes with its parent's turn", async () => {
+    const s = await free({ files: { a: "0" }, model: [done, edits("a", "0", "1"), runs("echo x > b"), done] });
+    await s.send();
+    const child = Agent.create(s.host, { parent: s.agent });
+    await child.send({ text: "Do it." });
+    const result = { callId: "c", name: "agent", title: "", text: "", outcome: "ok", durationMs: 0 } as const;
+    s.agent.session.append({ type: "result", ...result, child: child.session.id });
+    await undo(s.agent);
+    assert.deepEqual([s.read("a"), fs.readdirSync(s.folder)], ["0", ["a"]]);
+  });
+
+  it("deletes nothing for a content that is no longer stored", async () => {
+    const s = await free({ files: { a: "0" }, model: [edits("a", "0", "1"), done] });
+    await s.send();
+    fs.rmSync(join(s.dataHome, "checkpoints"), { recursive: true });
+    assert.deepEqual(await undo(s.agent), ["Leave a: its earlier content is no longer stored"]);
+    assert.equal(s.read("a"), "1");
+  });
+
+  it("keeps its store under the cap by dropping the oldest contents", async () => {
+    const folder = tempFolder();
+    const contents = Array.from({ length: 30 }, (_, i) => Buffer.alloc(8192, i));
+    for (const [age, bytes] of contents.entries()) {
+      await new ContentStore(folder, 100_000).store(hashOf(bytes), bytes);
+      fs.utimesSync(join(folder, "contents", hashOf(bytes)), age, age);
+      assert.ok(fs.readdirSync(join(folder, "contents")).length * 8192 <= 100_000);
+    }
+    const store = new ContentStore(folder);
+    assert.equal(await store.load(hashOf(contents[0]!)), undefined);
+    assert.deepEqual(await store.load(hashOf(contents[25]!)), contents[25]);
+  });
+});
+
+describe("reins undo", () => {
+  it("lists, undoes and redoes the last turn, and the model is told", async () => {
+    const s = await cliStory({ files: { a: "0", b: "b" }, model: [edits("a", "0", "1"), runs("rm b"), done, done] });
+    await s.run("--approve", "all", "Go.");
+    assert.equal((await s.reins("undo", "--dry-run", "last")).stdout, "Restore a\nBring back b\n");
+    assert.equal(s.read("a"), "1");
+    assert.equal((await s.reins("undo", "last")).code, 0);
+    assert.deepEqual([s.read("a"), s.read("b")], ["0", "b"]);
+    await s.run("--resume", "last", "And now?");
+    assert.match(s.server.requests.at(-1)!.raw, /The user undid your latest changes to: a, b\./);
+    await s.reins("undo", "--redo", "last");
+    assert.deepEqual([s.read("a"), fs.readdirSync(s.folder)], ["1", ["a"]]);
+    assert.equal((await s.reins("undo")).code, 2);
+  });
+});
