@@ -80,7 +80,7 @@ export const moreCases: Record<string, Case[]> = {
     ["lines are deleted", "{\n\ta\n\tb\n\tc\n}\n", "    a\n    b\n", "", "{\n\tc\n}\n"],
     ["a tab within a line", "A\t= 1\nB\t= 2\n", "A    = 1\nB    = 2", "A    = 1\nB    = 3", "A\t= 1\nB\t= 3\n"],
     ["nesting that the file does not have", "if a:\n    b()\nc()\n", "if a:\n    b()\n    c()", "if a:\n    b()\n    d()", NOT_FOUND],
-    ["left of the margin", "a:\n  b\n  c\n", "      b\n      c", "      b\nc", NOT_FOUND],
+    ["left of the margin", "a:\n  b\n  c\n", "      b\n      c", "      b\n    c\n  d", NOT_FOUND],
     ["replace_all with a slip in two places", "\ta()\n\t\ta()\n", "    a()", "    b()", AMBIGUOUS, all],
     ["a slip that changes nothing", "{\n\ta\n}\n", "    a", "\ta", /No change/],
   ],

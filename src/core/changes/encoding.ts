@@ -60,7 +60,8 @@ export function unencodable(codec: Codec, text: string): string | undefined {
 export function spliceBytes(codec: Codec, body: Buffer, text: string, splices: readonly Splice[]): Buffer | undefined {
   const narrow = splices.flatMap((splice) => aroundUnreadable(text, splice));
   const count = (pattern: RegExp) => text.length - text.replace(pattern, "").length;
-  const misread = text.includes(UNREADABLE) && count(/\ufffd+/g) * 10 > count(/[\u0080-\uffff]+/g);
+  const [unreadable, nonAscii] = [count(/\ufffd+/g), count(/[\u0080-\uffff]+/g)];
+  const misread = unreadable === 1 ? nonAscii === 1 : unreadable * 10 > nonAscii;
   const damages = ({ start, text: added }: Splice) =>
     added.includes(UNREADABLE) ||
     // The file is in some other encoding, which these bytes would not be.

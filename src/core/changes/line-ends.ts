@@ -1,4 +1,4 @@
-import { type Splice, spliceOf, splitHunks } from "./hunks";
+import { lineEnd, type Splice, spliceOf, splitHunks } from "./hunks";
 
 export function toLf(text: string): string {
   return text.includes("\r") ? text.replace(/\r+\n/g, "\n") : text;
@@ -11,11 +11,15 @@ export function fileToLf(raw: string): string {
 
 /** Cuts splices down to the lines that differ, so that shared lines keep their bytes. */
 export function narrowToLines(text: string, splices: readonly Splice[]): Splice[] {
-  return splices.flatMap(({ start, end, text: added }) =>
-    splitHunks(text.slice(start, end), added)
-      .map(spliceOf)
-      .map((hunk) => ({ start: start + hunk.start, end: start + hunk.end, text: hunk.text })),
-  );
+  return splices.flatMap(({ start, end, text: added }) => {
+    const old = text.slice(start, end);
+    return splitHunks(old, added).map((hunk) => {
+      // Lines put before the first line belong with it, and not with the line above the edit.
+      const joined = hunk.offset === 0 && hunk.removed.length === 0 && start > 0 ? old.slice(0, lineEnd(old, 0)) : "";
+      const splice = spliceOf(hunk);
+      return { start: start + splice.start, end: start + splice.end + joined.length, text: splice.text + joined };
+    });
+  });
 }
 
 /** Turns splices of `fileToLf(raw)` into splices of `raw`. New lines take the line ends of their place. */

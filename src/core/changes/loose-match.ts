@@ -30,7 +30,7 @@ export function findLoosely(text: string, old: string): Place[] {
     return cache[index];
   };
   // Most lines are ruled out by one plain word, which is much quicker than making their keys.
-  const [anchor, word] = longestWord(keys);
+  const [anchor, word] = new RegExp(INVISIBLE).test(text) ? [0, ""] : longestWord(keys);
   const [whole, partial]: [Place[], Place[]] = [[], []];
   for (let first = 0, offset = 0; first + last < lines.length; offset += (lines[first++] ?? "").length + 1) {
     if (!lines[first + anchor]?.includes(word)) continue;

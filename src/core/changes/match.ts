@@ -1,5 +1,5 @@
 import { closestPassage } from "./closest";
-import { applySplices, countBreaks, type Splice } from "./hunks";
+import { applySplices, countBreaks, lineStart, type Splice } from "./hunks";
 import { toLf } from "./line-ends";
 import { findLoosely, type Place, rewrite } from "./loose-match";
 
@@ -15,9 +15,14 @@ export interface Match {
   exact: boolean;
 }
 
+const STRAYS = /^\ufeff|\r$/;
+
 /** Works out what an edit replaces in an LF text. What it throws may quote the text. */
 export function matchEdit(text: string, sent: Edit): Match {
-  const edit = { ...sent, old: toLf(sent.old), new: toLf(sent.new) };
+  // A BOM, or half a CRLF, is in the file but not in its text.
+  const hasStrays = STRAYS.test(sent.old) && !text.includes(toLf(sent.old));
+  const clean = (part: string) => toLf(hasStrays ? part.replace(new RegExp(STRAYS, "g"), "") : part);
+  const edit = { ...sent, old: clean(sent.old), new: clean(sent.new) };
   if (edit.old === edit.new) {
     const why = sent.old === sent.new ? "are identical" : "differ only in line ends, which follow the file";
     throw new Error(`No change: old_string and new_string ${why}.`);
@@ -52,7 +57,8 @@ function matchSlip(text: string, edit: Edit): Splice {
   for (const reading of [edit, withoutLineNumbers(edit), unescaped(edit)] as (Reading | undefined)[]) {
     if (!reading) continue;
     const atLine = (place: Place) =>
-      reading.line === undefined || countBreaks(text, 0, place.start) + 1 === reading.line;
+      reading.line === undefined ||
+      (lineStart(text, place.start) === place.start && countBreaks(text, 0, place.start) + 1 === reading.line);
     const [place, ...rivals] = findLoosely(ended, reading.old);
     if (place && rivals.length > 0) {
       const starts = [place, ...rivals].map(({ start }) => start);

@@ -13,7 +13,7 @@ const PHRASE = new RegExp(
     `(?:the )?(?:rest|remainder|everything else)(?: of (?:the )?\\w+)? ${KEPT}`,
     `(?:\\w+ )?${CODE} (?:(?:remains?|stays?|is|are) )?(?:unchanged|omitted|the same)`,
     "unchanged|no changes?(?: here| below| above)?|same as before|.*(?:omitted|truncated|removed) for brevity",
-    "(?:其余|其他|其它|剩余|原有|现有|以下|以上|后续|此处|这里).{0,12}(?:不变|省略|同上|同前|原样|略)(?:.{0,6}代码)?",
+    "(?:其余|其他|其它|剩余|原有|现有|以下|以上|后续|此处|这里).{0,12}(?:不变|省略|同上|同前|原样|略)(?:.{0,6}(?:代码|逻辑|内容|部分|实现))?",
     "(?:其余|其他|其它|剩余|原有|现有)的?(?:代码|逻辑|内容)|省略.{0,8}(?:代码|逻辑|内容|部分|实现)|(?:代码)?保持不变|省略",
   ].join("|")})$`,
   "i",
@@ -27,7 +27,7 @@ const HINT = new RegExp(
 
 const ELLIPSIS = /\.{3}|…/;
 const COMMENT =
-  /(?:\{?\/\*+|<!--|\(\*|\{#|<#)(.*?)(?:\*\/|-->|\*\)|#\}|#>)|(?:(?:^|\s)(?:\/\/+|#+|--)|^(?:;+|%+|'|rem\b|::|\*))(.*)/i;
+  /(?:\{?\/\*+|<!--|\(\*|\{#|<#|""")(.*?)(?:"""|\*\/|-->|\*\)|#\}|#>)|(?:(?:^|\s)(?:\/\/+|#+|--)|^(?:;+|%+|'|rem\b|::|\*))(.*)/i;
 const PROSE = new Set([".md", ".mdx", ".txt", ".rst", ".adoc"]);
 /** Where a line of three dots has a meaning of its own. */
 const HAS_ELLIPSIS = new Set([...PROSE, ".py", ".pyi", ".yml", ".yaml", ".pl"]);

@@ -5,7 +5,7 @@ import { type FileDelta, type FileVersion, kindOf, sameVersion } from "./checkpo
 import { mergeChange } from "./merge";
 import { Pacer } from "./pacer";
 import type { UndoScope } from "./undo-history";
-import { fileOfVersion, keepVersion, openFile } from "./versions";
+import { fileOfVersion, keepVersion, missingFolder, openFile } from "./versions";
 
 /** What an undo will do. Making a plan changes no file. */
 export interface UndoPlan extends Omit<UndoScope, "deltas"> {
@@ -13,6 +13,7 @@ export interface UndoPlan extends Omit<UndoScope, "deltas"> {
   left: { path: string; reason: string }[];
 }
 
+/** Its `newFolder` is made for a file that comes back, and goes, if empty, with one that is deleted. */
 export interface UndoStep extends FileDelta {
   /** Later changes to the file are kept. */
   merged: boolean;
@@ -69,7 +70,8 @@ async function planFile(host: Host, path: string, chain: FileDelta[], unsaved: b
   if (wanted?.hash && !(await host.checkpoints.load(wanted.hash))) {
     throw new Error(t("its earlier content is no longer stored"));
   }
-  return { path, before: now, after: wanted, newFolder: chain[0]?.newFolder, merged, unsaved };
+  const newFolder = now ? chain[0]?.newFolder : await missingFolder(host, path);
+  return { path, before: now, after: wanted, newFolder, merged, unsaved };
 }
 
 async function bufferVersion(host: Host, path: string): Promise<FileVersion | null> {

@@ -7,7 +7,7 @@ import { displayPath, isInside } from "../workspace";
 import { type FileDelta, kindOf, sameVersion } from "./checkpoints";
 import { Pacer } from "./pacer";
 import type { UndoPlan, UndoStep } from "./undo-plan";
-import { fileOfVersion, missingFolder, openFile, writeFile } from "./versions";
+import { fileOfVersion, openFile, writeFile } from "./versions";
 
 const MAX_TOLD_PATHS = 30;
 
@@ -83,15 +83,14 @@ function inSafeOrder(steps: UndoStep[]): UndoStep[] {
 async function applyToDisk(host: Host, { path, before, after, newFolder }: UndoStep): Promise<FileDelta> {
   const { checkpoints } = host;
   const now = await checkpoints.capture(path);
-  // Restoring a folder's files has already made the folder.
-  const isMadeFolder = now && after && kindOf(now) === "folder" && kindOf(after) === "folder";
-  if (!sameVersion(now, before) && !isMadeFolder) throw new Error(t("it has changed since"));
-  const made = now ? undefined : await missingFolder(host, path);
+  // A folder may already have come or gone with its files.
+  const isSettled = now && after ? kindOf(now) === "folder" && kindOf(after) === "folder" : now === after;
+  if (!sameVersion(now, before) && !isSettled) throw new Error(t("it has changed since"));
   checkpoints.announce([{ path, before: now }]);
   await checkpoints.restore(path, after);
   checkpoints.announce([{ path, after }]);
   if (!after && newFolder) await removeEmptyFolders(host, dirname(path), newFolder);
-  return { path, before, after, ...(made && { newFolder: made }) };
+  return { path, before, after, ...(!before && newFolder && { newFolder }) };
 }
 
 async function removeEmptyFolders(host: Host, innermost: string, outermost: string): Promise<void> {

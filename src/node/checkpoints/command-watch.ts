@@ -16,6 +16,7 @@ interface Change {
 export class CommandWatch {
   private readonly changes = new Map<string, Change>();
   private readonly startedAt = Date.now();
+  private coveredInodes: Set<number> | undefined;
 
   constructor(
     private readonly spool: Spool,
@@ -47,8 +48,9 @@ export class CommandWatch {
 
   /** Undo makes and removes ordinary folders along with the files in them. */
   private goesWithItsFiles({ before, after }: Change): boolean {
-    if (!before) return after?.children !== undefined;
-    return !after && before.children !== undefined && (before.mode & 0o7777) === 0o755;
+    const folder = before && after ? undefined : (before ?? after);
+    if (!folder?.children) return false;
+    return process.platform === "win32" || (folder.mode & 0o7777) === (0o777 & ~process.umask());
   }
 
   private isCovered({ before, after }: Change): boolean {
@@ -60,8 +62,6 @@ export class CommandWatch {
     );
     return this.coveredInodes.has(after.ino);
   }
-
-  private coveredInodes: Set<number> | undefined;
 
   private async deltaOf({ path, before, after }: Change): Promise<FileDelta> {
     let newFolder: string | undefined;
