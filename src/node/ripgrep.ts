@@ -46,7 +46,6 @@ export async function ripgrep(program: string, run: RipgrepRun, take: (fields: s
 function explain(complaint: string): string {
   const parsing = complaint.match(/regex parse error:[\s\S]*?^error: (.*)/m)?.[1];
   if (parsing) return `Invalid regex: ${parsing}. Put \\ before a literal ( [ { or *.`;
-  if (complaint.includes("multiline")) return "A pattern cannot span lines.";
   return complaint.trim();
 }
 

@@ -10,22 +10,33 @@ const WALK = ["--hidden", "--no-require-git", "--glob=!.git", "--path-separator=
 /** PCRE2 takes over for what the default engine lacks, such as look-behind. */
 const MATCH = ["--engine=auto", "--crlf", "--with-filename"];
 const COUNT = [...MATCH, "--count", "--include-zero"];
-const LINES = [...MATCH, "--no-heading", "--line-number", "--column", "--max-columns=4000", "--max-columns-preview"];
+const LINES = [...MATCH, "--text", "--no-heading", "-n", "--column", "--max-columns=4000", "--max-columns-preview"];
+const WITH_BOM = ["--files-with-matches", "--encoding=none", "--multiline", String.raw`--regexp=(?-u)\A\xEF\xBB\xBF`];
 
-// biome-ignore-start lint/suspicious/noControlCharactersInRegex: ripgrep ends each path with NUL
 const PATH_RECORD = /(?:\.\/)?([^\0]*)\0/y;
 const COUNT_RECORD = /(?:\.\/)?([^\0]*)\0(\d+)\r?\n/y;
-const LINE_RECORD = /([^\0]*)\0(\d+):(\d+):([^\n]*?)\r?\n/y;
-// biome-ignore-end lint/suspicious/noControlCharactersInRegex: as above
+const LINE_RECORD = /([^\0]*)\0(\d+):(\d+):([^\n]*?)(?: \[\.\.\. \d+ more match(?:es)?\])?\r?\n/y;
 
 /** Windows allows a command line 32,767 characters. */
 const PATHS_A_RUN = 80;
 
+type Take = (fields: string[]) => void;
+
 export function createSearch(host: Host, options: NodeOptions): Search {
-  const run = async (what: RipgrepRun, take: (fields: string[]) => void) =>
-    ripgrep(await options.ripgrepPath(), what, take);
+  const run = async (what: RipgrepRun, take: Take) => ripgrep(await options.ripgrepPath(), what, take);
   const unsaved = (path: string) => host.editor?.buffers.unsavedText(path);
-  const encodingOf = (path: string) => encodingFlags(options.encodingOf(path));
+
+  /** Searches in the user's encoding. Told of one, ripgrep overlooks a UTF-8 BOM, so those files get their own run. */
+  async function runDecoded(what: RipgrepRun, targets: string[], take: Take): Promise<void> {
+    const encoding = encodingFlags(options.encodingOf(what.cwd));
+    const withBom = new Set<string | undefined>();
+    if (encoding.length > 0) {
+      await run({ ...what, args: [...WITH_BOM, ...targets], record: PATH_RECORD }, ([path]) => withBom.add(path));
+    }
+    const pass = (flags: string[], bom: boolean) =>
+      run({ ...what, args: [...what.args, ...flags, ...targets] }, (row) => withBom.has(row[0]) === bom && take(row));
+    await Promise.all([pass(encoding, false), withBom.size > 0 && pass([], true)]);
+  }
 
   async function files(folder: string, glob: string | undefined, signal: AbortSignal): Promise<string[]> {
     const filter = globFilter(glob);
@@ -46,42 +57,36 @@ export function createSearch(host: Host, options: NodeOptions): Search {
     const base = join(cwd, sep);
     const edited = new Set(host.editor?.buffers.unsavedPaths());
     const inBuffers: string[] = [];
-    const counting = [...COUNT, `--regexp=${query.pattern}`];
-    const args = [...counting, ...WALK, ...typeFlags(filter.names), ...encodingOf(cwd), target];
-    await run({ args, cwd, record: COUNT_RECORD, signal }, ([name = "", matches]) => {
+    const what = { args: [...COUNT, `--regexp=${query.pattern}`], cwd, record: COUNT_RECORD, signal };
+    await runDecoded(what, [...WALK, ...typeFlags(filter.names), target], ([name = "", matches]) => {
       if (!filter.matches(name, fromRoot + name)) return;
       const path = base + name.replaceAll("/", sep);
       if (edited.has(path)) inBuffers.push(path);
       else report(path, Number(matches));
     });
     for (const path of inBuffers) {
-      const buffer = { args: [...counting, "-"], cwd, stdin: unsaved(path), record: COUNT_RECORD, signal };
+      const buffer = { ...what, args: [...what.args, "-"], stdin: unsaved(path) };
       await run(buffer, ([, matches]) => report(path, Number(matches)));
     }
   }
 
   async function hits(pattern: string, paths: string[], limit: number, signal: AbortSignal) {
     const found = new Map<string, Hit[]>(paths.map((path) => [path, []]));
-    const search = (args: string[], buffer?: string) => {
-      const all = [...LINES, "--text", `--max-count=${limit}`, `--regexp=${pattern}`, ...args];
-      const what = {
-        args: all,
-        cwd: dirname(paths[0] ?? ""),
-        stdin: buffer && unsaved(buffer),
-        record: LINE_RECORD,
-        signal,
-      };
-      return run(what, ([path = "", line, column, text = ""]) => {
-        const whole = text.replace(/ \[\.\.\. \d+ more match(?:es)?\]$/, "");
-        found.get(buffer ?? path)?.push({ line: Number(line), column: Number(column), text: whole });
-      });
-    };
-    const onDisk = paths.filter((path) => unsaved(path) === undefined);
-    const runs = paths.filter((path) => !onDisk.includes(path)).map((path) => search(["-"], path));
+    const take: Take = ([path = "", line, column, text = ""]) =>
+      found.get(path)?.push({ line: Number(line), column: Number(column), text });
+    const args = [...LINES, `--max-count=${limit}`, `--regexp=${pattern}`];
+    const beside = (path = "") => ({ args, cwd: dirname(path), record: LINE_RECORD, signal });
+
+    const runs: Promise<void>[] = [];
     // Each open folder may have its own encoding.
-    for (const flag of new Set(onDisk.map((path) => encodingOf(dirname(path))[0]))) {
-      const alike = onDisk.filter((path) => encodingOf(dirname(path))[0] === flag);
-      while (alike.length > 0) runs.push(search([...(flag ? [flag] : []), ...alike.splice(0, PATHS_A_RUN)]));
+    const byEncoding = new Map<string, string[]>();
+    for (const path of paths) {
+      const [stdin, encoding] = [unsaved(path), options.encodingOf(dirname(path))];
+      if (stdin === undefined) byEncoding.set(encoding, [...(byEncoding.get(encoding) ?? []), path]);
+      else runs.push(run({ ...beside(path), args: [...args, "-"], stdin }, ([, ...rest]) => take([path, ...rest])));
+    }
+    for (const alike of byEncoding.values()) {
+      while (alike.length > 0) runs.push(runDecoded(beside(alike[0]), alike.splice(0, PATHS_A_RUN), take));
     }
     await Promise.all(runs);
     return found;

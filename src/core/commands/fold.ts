@@ -1,12 +1,14 @@
 import { type Excerpt, LINES_AFTER, LINES_BEFORE } from "./excerpt";
 import { kindOf, type LineKind, shapeOf } from "./log-lines";
 
-const BUDGET = 12_000;
 /** What lines with no failure near them may add. They get less when the failures tell the story. */
-const ORDINARY_BUDGET = { withFailures: 1200, without: 6000 };
+const ORDINARY_BUDGET = { withFailures: 800, without: 6000 };
 const WARNING_BUDGET = 1500;
-const ALIKE_BUDGET = 4000;
+const ALIKE_BUDGET = 7000;
 const MIN_RUN = 5;
+/** What explains a failure is mostly indented. After this many lines that are not, the log has moved on. */
+const MAX_FLUSH = 6;
+const MARKER_CHARS = 24;
 
 interface Line {
   number: number;
@@ -18,17 +20,22 @@ interface Line {
 }
 
 /** Shortens a log to its ends and its failures with their context. Each gap names the lines that it stands for. */
-export function fold(excerpt: Excerpt, afterLine = 0): { text: string; failuresLeftOut: number } {
-  const lines = classify(excerpt.lines().filter(({ number }) => number > afterLine));
+export function fold(excerpt: Excerpt, total: number, afterLine: number): { text: string; failuresLeftOut: number } {
+  const all = classify(excerpt.lines());
+  const lines = all.filter(({ number }) => number > afterLine);
   const chosen = new Set<Line>();
+  const taken = new Set<number>();
   let spent = 0;
-  const take = (wanted: Line[], budget = BUDGET) => {
-    const limit = Math.min(BUDGET, spent + budget);
+  const take = (wanted: Line[], budget = total) => {
+    const limit = Math.min(total, spent + budget);
     for (const line of wanted) {
       if (chosen.has(line)) continue;
       if (spent + line.text.length > limit) return;
       chosen.add(line);
-      spent += line.text.length + 1;
+      // A line that stands alone brings the marker of a gap with it.
+      const alone = !taken.has(line.number - 1) && !taken.has(line.number + 1);
+      taken.add(line.number);
+      spent += line.text.length + (alone ? MARKER_CHARS : 1);
     }
   };
   const withContext = (some: Line[], after: number) => some.flatMap((line) => surroundings(lines, line, after));
@@ -38,10 +45,11 @@ export function fold(excerpt: Excerpt, afterLine = 0): { text: string; failuresL
   const ordinary = lines.filter((line) => !line.dull && line.kind !== "failure");
   const room = failures.length > 0 ? ORDINARY_BUDGET.withFailures : ORDINARY_BUDGET.without;
 
+  if (isProse(lines, total)) take(lines);
   // The most telling lines claim the budget first.
   take([...lines.slice(0, 2), ...lines.slice(-3)]);
-  take(ordinary.slice(-8).reverse(), 800);
-  take(withContext(distinct.slice(0, 3), LINES_AFTER), BUDGET / 4);
+  take(ordinary.slice(-8).reverse(), 600);
+  take(withContext(distinct.slice(0, 3), LINES_AFTER), total / 4);
   take([...distinct.slice(-3), ...distinct]);
   take(failures, ALIKE_BUDGET);
   const shown = failures.filter((line) => chosen.has(line));
@@ -50,7 +58,9 @@ export function fold(excerpt: Excerpt, afterLine = 0): { text: string; failuresL
   take(ordinary, room / 3);
   take(ordinary.toReversed(), (room * 2) / 3);
 
-  const failuresShown = failures.filter((line) => chosen.has(line)).length;
+  const failuresShown = all.filter(
+    (line) => line.kind === "failure" && (chosen.has(line) || line.number <= afterLine),
+  ).length;
   return { text: render(lines, chosen, afterLine), failuresLeftOut: Math.max(0, excerpt.failureCount - failuresShown) };
 }
 
@@ -73,6 +83,12 @@ function classify(kept: { number: number; text: string }[]): Line[] {
   return lines;
 }
 
+/** Output that fits and hardly repeats itself, such as a help text, has nothing to fold. */
+function isProse(lines: Line[], total: number): boolean {
+  const filler = lines.filter((line) => (line.dull && line.text.trim()) || line.kind === "warning");
+  return filler.length < lines.length / 10 && lines.reduce((sum, { text }) => sum + text.length + 1, 0) < total;
+}
+
 function firstOfEachShape(lines: Line[]): Line[] {
   const seen = new Set<string>();
   return lines.filter(({ shape }) => !seen.has(shape) && seen.add(shape));
@@ -83,10 +99,15 @@ function surroundings(lines: Line[], line: Line, after: number): Line[] {
   const index = lines.indexOf(line);
   const walk = (step: 1 | -1, reach: number, patience: number) => {
     const found: Line[] = [];
-    for (let distance = 1, dullRun = 0; distance <= reach && dullRun < patience; distance++) {
+    for (
+      let distance = 1, dullRun = 0, flush = 0;
+      distance <= reach && dullRun < patience && flush < MAX_FLUSH;
+      distance++
+    ) {
       const next = lines[index + step * distance];
       if (next?.number !== line.number + step * distance) break;
       if (!next.dull) found.push(next);
+      if (/^\S/.test(next.text)) flush++;
       dullRun = next.dull ? dullRun + 1 : 0;
     }
     return found;

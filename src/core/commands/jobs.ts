@@ -60,11 +60,11 @@ export class Job {
   }
 
   /** The output since the last call. */
-  read(): Promise<string> {
+  read(limit: number): Promise<string> {
     const output = this.unread;
     this.unread = new Output(this.host, "log");
     this.recent = "";
-    return output.describe();
+    return output.describe(limit);
   }
 
   /** Waits until unread output matches, the job ends, time is up or the signal aborts. True for a match. */

@@ -10,7 +10,7 @@ const BUDGET = 5000;
  * enough to show whole. The caller says where the whole can be had.
  */
 export function reduceJson(text: string): string | undefined {
-  if (text.length < LARGE || text.length > MAX_JSON_CHARS || !/^\s*[[{]/.test(text)) return undefined;
+  if (text.length < LARGE || text.length > MAX_JSON_CHARS || !looksLikeJson(text)) return undefined;
   const value = parse(text);
   if (value === undefined) return undefined;
   const fit = (describe: (depth: number) => string, budget: number) => {
@@ -24,6 +24,10 @@ export function reduceJson(text: string): string | undefined {
   };
   const shape = fit((depth) => describeShape([value], depth), BUDGET * 0.4);
   return `JSON, reduced. Shape: ${shape}\nSample: ${fit((depth) => sample(value, depth), BUDGET * 0.6)}`;
+}
+
+export function looksLikeJson(text: string): boolean {
+  return /^\s*[[{]/.test(text);
 }
 
 /** A number too long for a double, such as an id, is read as text, so that no sample shows a rounded one. */

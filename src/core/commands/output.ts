@@ -4,24 +4,24 @@ import { isInside } from "../workspace";
 import type { Purpose } from "./content";
 import { Excerpt } from "./excerpt";
 import { fold } from "./fold";
-import { MAX_JSON_CHARS, reduceJson } from "./json";
+import { looksLikeJson, MAX_JSON_CHARS, reduceJson } from "./json";
 import type { OutputFile } from "./shell";
 import { applyRedraws, clip, countLines } from "./text";
 
 /** Up to this many characters, a log is shown as it is. */
 const SHORT_LOG = 4000;
-const PAGE = 48_000;
-/** A longer line is broken, so that output without line ends cannot fill the memory. */
-const MAX_LINE = MAX_JSON_CHARS;
+const FOLD = 12_000;
+const PAGE = 60_000;
+/** Up to here output waits in memory, so that it can be masked in one piece before anything is cut from it. */
+const HELD = 256_000;
 
 /** Collects a command's output in bounded memory, and words it for the model. */
 export class Output {
   private unfinishedLine = "";
   private size = 0;
-  /** The first lines: all of a short output, a page, or enough for a JSON document. */
+  /** The first lines: all of most output, and enough for a JSON document. */
   private start = "";
-  /** Both begin only once the output is too long to show. */
-  private long: { excerpt: Excerpt; file: OutputFile } | undefined;
+  private overflow: Overflow | undefined;
 
   constructor(
     private readonly host: Host,
@@ -35,26 +35,33 @@ export class Output {
       this.unfinishedLine = "";
     }
     this.unfinishedLine += text.slice(end);
-    if (this.unfinishedLine.length > MAX_LINE) this.endLine();
+    // Output without line ends must not fill the memory either.
+    if (this.unfinishedLine.length > MAX_JSON_CHARS) this.endLine();
   }
 
-  /** Call once, when all has been added. */
-  async describe(): Promise<string> {
+  /** In about `limit` characters at most. Call it once, when all has been added. */
+  async describe(limit = PAGE): Promise<string> {
     this.endLine();
-    if (!this.long) return this.start.trimEnd();
-    const { excerpt, file } = this.long;
-    const whole = await whereIsTheWhole(this.host, file);
-    if (this.purpose === "log") {
-      const json = this.start.length === this.size ? reduceJson(this.start) : undefined;
-      return json ? `${json}\n[${whole}]` : folded(excerpt, whole);
-    }
-    const pageEnd = this.start.lastIndexOf("\n", PAGE) + 1;
-    const shown = countLines(this.start.slice(0, pageEnd));
-    const page =
+    const { host, purpose } = this;
+    if (this.size <= Math.min(limit, purpose === "log" ? SHORT_LOG : PAGE)) return this.start.trimEnd();
+
+    const mayBeJson = purpose === "log" && this.start.length === this.size && looksLikeJson(this.start);
+    const start = await host.secrets.mask(mayBeJson ? this.start : this.start.slice(0, HELD));
+    const { excerpt, file } = this.overflow ?? new Overflow(host, start);
+    const whole = await whereIsTheWhole(host, file);
+    const json = mayBeJson && reduceJson(start);
+    if (json) return `${json}\n[${whole}]`;
+
+    const foldLimit = Math.min(FOLD, purpose === "log" ? limit : limit / 3);
+    if (purpose === "log") return folded(excerpt, foldLimit, 0, whole);
+    const pageLimit = Math.min(PAGE, limit) - (purpose === "mixed" ? foldLimit : 0);
+    const page = start.slice(0, start.lastIndexOf("\n", pageLimit) + 1);
+    const shown = countLines(page);
+    const paged =
       shown === 0
-        ? `${clip(this.start, PAGE)}\n[Part of line 1 of ${excerpt.lineCount}. ${whole}]`
-        : `${this.start.slice(0, pageEnd)}[Lines 1-${shown} of ${excerpt.lineCount}; read on at offset ${shown + 1}. ${whole}]`;
-    return this.purpose === "mixed" ? `${page}\n${fold(excerpt, shown).text}` : page;
+        ? `${clip(start, pageLimit)}\n[Part of line 1 of ${excerpt.lineCount}.`
+        : `${page}[Lines 1-${shown} of ${excerpt.lineCount}; read on at offset ${shown + 1}.`;
+    return purpose === "mixed" ? `${paged}]\n${folded(excerpt, foldLimit, shown, whole)}` : `${paged} ${whole}]`;
   }
 
   private endLine(): void {
@@ -66,16 +73,29 @@ export class Output {
     const lines = applyRedraws(drawn);
     this.size += lines.length;
     if (this.start.length < MAX_JSON_CHARS) this.start += lines;
-    if (this.size <= (this.purpose === "log" ? SHORT_LOG : PAGE)) return;
-    const news = this.long ? lines : this.start;
-    this.long ??= { excerpt: new Excerpt(), file: this.host.shell.createOutputFile() };
-    this.long.excerpt.add(news);
-    this.long.file.append(news);
+    if (this.overflow) this.overflow.add(lines);
+    else if (this.size > HELD) this.overflow = new Overflow(this.host, this.start);
   }
 }
 
-function folded(excerpt: Excerpt, whole: string): string {
-  const { text, failuresLeftOut } = fold(excerpt);
+/** Where output goes that is too long to show. */
+class Overflow {
+  readonly excerpt = new Excerpt();
+  readonly file: OutputFile;
+
+  constructor(host: Host, lines: string) {
+    this.file = host.shell.createOutputFile();
+    this.add(lines);
+  }
+
+  add(lines: string): void {
+    this.excerpt.add(lines);
+    this.file.append(lines);
+  }
+}
+
+function folded(excerpt: Excerpt, limit: number, afterLine: number, whole: string): string {
+  const { text, failuresLeftOut } = fold(excerpt, limit, afterLine);
   const warning = failuresLeftOut > 0 ? ` ${failuresLeftOut} more lines look like failures.` : "";
   return `${text}\n[${excerpt.lineCount} lines, folded.${warning} ${whole}]`;
 }

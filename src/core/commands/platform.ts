@@ -52,8 +52,10 @@ const POWERSHELL_RUNNER = [
   "$reinsOk = $true",
   "try { $reinsBlock = [scriptblock]::Create($reinsLine + [char]10 + [char]10 + '$reinsOk = $?') }" +
     " catch { [Console]::Error.WriteLine($_.Exception.InnerException.Message); exit 1 }",
-  // Without Out-Default, a table still waiting to be laid out would be lost at `exit`.
-  ". $reinsBlock | Out-Default",
+  // The display is closed by hand, or a table still waiting to be laid out would be lost at `exit` or `throw`.
+  "$reinsOut = { Out-Host }.GetSteppablePipeline()",
+  "$reinsOut.Begin($true)",
+  "try { . $reinsBlock | ForEach-Object { $reinsOut.Process($_) } } finally { $reinsOut.End() }",
   "if ($reinsOk) { exit 0 } elseif ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 }",
 ].join("; ");
 

@@ -1,7 +1,6 @@
 import { relative } from "node:path";
 import { t } from "@vscode/l10n";
 import type { Agent } from "../agent/agent";
-import type { Host } from "../host";
 import type { Prepared, RunContext, ToolContext, ToolOutput } from "../tools/tool";
 import { displayPath } from "../workspace";
 import { purposeOf } from "./content";
@@ -23,7 +22,8 @@ export interface CommandPlan extends Omit<CommandRequest, "sandboxed"> {
 }
 
 /** A tool call that runs a command. The gate judges `title`, so that must be the whole of it as a shell line. */
-export async function prepareCommand(plan: CommandPlan, { agent, host }: ToolContext): Promise<Prepared> {
+export async function prepareCommand(plan: CommandPlan, toolContext: ToolContext): Promise<Prepared> {
+  const { agent, host, outputLimit } = toolContext;
   const { program, title, cwd, env, background } = plan;
   const sandboxed = host.settings().sandbox && !plan.unsandboxed;
   if (sandboxed && !(await host.shell.canSandbox())) {
@@ -43,18 +43,20 @@ export async function prepareCommand(plan: CommandPlan, { agent, host }: ToolCon
       const { signal } = context;
       const command = await host.shell.start({ program, title, cwd, env, sandboxed, background, signal });
       if (sandboxed) void command.finished.then((exit) => warnOfIntrusions(agent, exit));
-      const asJob = () => host.shell.jobs.add(command, agent.root.session.id);
-      return background ? startJob(asJob(), signal) : await awaitCommand(host, command, timeoutMs, context, asJob);
+      if (!background) return awaitCommand(command, timeoutMs, toolContext, context);
+      const job = host.shell.jobs.add(command, agent.root.session.id);
+      await job.wait(undefined, JOB_START_MS, signal);
+      if (signal.aborted) await command.stop("user");
+      return reportJob(job, outputLimit, sandboxed ? "; sandboxed, so other commands cannot reach its ports" : "");
     },
   };
 }
 
 async function awaitCommand(
-  host: Host,
   command: Command,
   timeoutMs: number,
+  { agent, host, outputLimit }: ToolContext,
   { signal, show }: RunContext,
-  asJob: () => Job,
 ): Promise<ToolOutput> {
   const output = new Output(host, purposeOf(command.request.title));
   const stopCollecting = command.onOutput((text) => output.add(text));
@@ -62,36 +64,32 @@ async function awaitCommand(
   const timer = setTimeout(() => command.stop("timeout"), timeoutMs);
   const stop = () => command.stop("user");
   signal.addEventListener("abort", stop);
+  if (signal.aborted) void stop();
   const exit = await command.exited;
   clearTimeout(timer);
   signal.removeEventListener("abort", stop);
   stopShowing();
   stopCollecting();
 
-  const notes = exit.lingering ? [`[It left processes running, now job ${asJob().id}.]`] : [];
+  const job = exit.lingering && host.shell.jobs.add(command, agent.root.session.id);
+  const notes = job ? [`[It left processes running, now job ${job.id}.]`] : [];
   if (exit.stoppedBy === "timeout") {
     notes.push(
       `[Timed out after ${timeoutMs / 1000} s; its process tree was ended. Raise timeoutMs or use run_in_background.]`,
     );
-  } else if (exit.stoppedBy || exit.code !== 0) notes.push(`[${describeExit(exit)}]`);
-  const text = await output.describe();
+  } else if (!signal.aborted && (exit.stoppedBy || exit.code !== 0)) notes.push(`[${describeExit(exit)}]`);
+  const text = await output.describe(outputLimit);
   return {
-    text: [text, ...notes, sandboxNote(command, exit, text)].filter(Boolean).join("\n") || "(no output)",
+    text: [text, ...notes, sandboxNote(command, exit, text)].filter(Boolean).join("\n"),
     outcome: exit.code === 0 && !exit.stoppedBy ? "ok" : "error",
     summary: summarizeExit(exit),
   };
 }
 
-async function startJob(job: Job, signal: AbortSignal): Promise<ToolOutput> {
-  await job.wait(undefined, JOB_START_MS, signal);
-  if (signal.aborted) await job.command.stop("user");
-  return reportJob(job);
-}
-
 /** A job's new output, and how it stands. */
-export async function reportJob(job: Job, remark = ""): Promise<ToolOutput> {
+export async function reportJob(job: Job, limit: number, remark = ""): Promise<ToolOutput> {
   const { exit } = job;
-  const text = await job.read();
+  const text = await job.read(limit);
   const state = `[job ${job.id}: ${exit ? describeExit(exit) : "running"}${remark}]`;
   return {
     text: [text, state, exit && sandboxNote(job.command, exit, text)].filter(Boolean).join("\n"),

@@ -14,7 +14,7 @@ export const globTool = defineTool({
   name: "glob",
   description: "Find files by glob.",
   input: z.object({ pattern: z.string().min(1), path: z.string().optional() }),
-  async prepare({ pattern, path }, { host }) {
+  async prepare({ pattern, path }, { host, outputLimit }) {
     const { folder, rest } = splitGlob(pattern.replaceAll(sep, "/"));
     const places = searchPlaces(host, path);
     const folders =
@@ -27,7 +27,10 @@ export const globTool = defineTool({
       async run({ signal }) {
         await Promise.all(places.map((place) => requirePlace(host, place)));
         const files = (await Promise.all(folders.map((each) => list(host, each, rest, signal)))).flat();
-        return { text: describe(files), summary: files.length === 1 ? t("1 file") : t("{0} files", files.length) };
+        return {
+          text: describe(files, outputLimit),
+          summary: files.length === 1 ? t("1 file") : t("{0} files", files.length),
+        };
       },
     };
   },
@@ -45,10 +48,15 @@ async function list(host: Host, folder: string, glob: string, signal: AbortSigna
     .map((file) => prefix + file);
 }
 
-function describe(files: string[]): string {
-  if (files.length <= MAX_WHOLE) return files.sort().join("\n") || "No files match.";
+function describe(files: string[], maxChars: number): string {
+  const whole = files.length <= MAX_WHOLE ? files.sort().join("\n") : undefined;
+  if (whole !== undefined && whole.length <= maxChars) return whole || "No files match.";
   // The shallowest say the most about a project.
-  const shown = least(files, SHOWN_OF_MORE, (a, b) => depthOf(a) - depthOf(b) || byName(a, b)).sort();
+  const shown = least(
+    files,
+    Math.min(SHOWN_OF_MORE, Math.ceil(maxChars / 100)),
+    (a, b) => depthOf(a) - depthOf(b) || byName(a, b),
+  ).sort();
   const totals = totalsByFolder(files, () => 1);
   return `${shown.join("\n")}\n[${shown.length} of ${files.length} files. In all: ${totals}. Narrow pattern or path for the rest.]`;
 }

@@ -1,6 +1,6 @@
 import { t } from "@vscode/l10n";
 import * as z from "zod";
-import { clip } from "../commands/text";
+import { clip, stripControls } from "../commands/text";
 import type { Host } from "../host";
 import { isSecretFile } from "../permissions/sensitive";
 import { byName, least, requirePlace, searchPlaces, totalsByFolder } from "../search/places";
@@ -18,7 +18,7 @@ export const grepTool = defineTool({
   name: "grep",
   description: "Search files by regex (ripgrep). include is a glob.",
   input: z.object({ pattern: z.string().min(1), path: z.string().optional(), include: z.string().optional() }),
-  async prepare({ pattern, path, include }, { host }) {
+  async prepare({ pattern, path, include }, { host, outputLimit }) {
     const places = searchPlaces(host, path);
     const scope = [path, include].filter(Boolean).join(", ");
     return {
@@ -27,7 +27,7 @@ export const grepTool = defineTool({
       async run({ signal }) {
         const tally: Tally = { files: new Map(), total: 0, withheld: new Set() };
         await Promise.all(places.map((place) => count(host, { pattern, path: place, include }, tally, signal)));
-        const parts = [await describe(host, pattern, tally, signal), describeWithheld(tally.withheld)];
+        const parts = [await describe(host, pattern, tally, outputLimit, signal), describeWithheld(tally.withheld)];
         const summary = tally.total === 1 ? t("1 match") : t("{0} matches", tally.total);
         return { text: parts.filter(Boolean).join("\n"), summary };
       },
@@ -61,8 +61,14 @@ async function count(host: Host, query: Query, tally: Tally, signal: AbortSignal
   await host.search.count({ ...query, path }, report, signal);
 }
 
-async function describe(host: Host, pattern: string, { files, total }: Tally, signal: AbortSignal): Promise<string> {
-  if (total === 0) return "No matches.";
+async function describe(
+  host: Host,
+  pattern: string,
+  { files, total }: Tally,
+  maxChars: number,
+  signal: AbortSignal,
+): Promise<string> {
+  if (total === 0) return /\\n|\n/.test(pattern) ? "No matches. A pattern cannot span lines." : "No matches.";
   const whole = total <= MAX_WHOLE;
   const chosen = least(files, whole ? MAX_WHOLE : SAMPLE.files, (a, b) => byName(a[0], b[0]));
   const limit = whole || chosen.length === 1 ? MAX_WHOLE : Math.ceil(SAMPLE.hits / chosen.length);
@@ -70,7 +76,7 @@ async function describe(host: Host, pattern: string, { files, total }: Tally, si
   const found = await host.search.hits(pattern, paths, limit, signal);
 
   const out: string[] = [];
-  let [room, shown] = [MAX_CHARS, 0];
+  let [room, shown] = [Math.min(MAX_CHARS, maxChars), 0];
   for (const [name, { path, count }] of chosen) {
     const hits = found.get(path) ?? [];
     if (room <= 0) break;
@@ -96,7 +102,7 @@ async function describe(host: Host, pattern: string, { files, total }: Tally, si
 async function groupByText(host: Host, hits: Hit[]): Promise<Map<string, number[]>> {
   const groups = new Map<string, number[]>();
   for (const hit of hits) {
-    const text = hit.text.length > MAX_LINE ? await aroundMatch(host, hit) : hit.text.trim();
+    const text = stripControls(hit.text.length > MAX_LINE ? await aroundMatch(host, hit) : hit.text.trim());
     groups.set(text, [...(groups.get(text) ?? []), hit.line]);
   }
   return groups;

@@ -14,7 +14,10 @@ export const jobTool = defineTool({
     pattern: z.string().optional(),
     timeoutMs: z.number().optional(),
   }),
-  async prepare({ id, pattern, action = pattern ? "wait" : "read", timeoutMs = DEFAULT_WAIT_MS }, { agent, host }) {
+  async prepare(
+    { id, pattern, action = pattern ? "wait" : "read", timeoutMs = DEFAULT_WAIT_MS },
+    { agent, host, outputLimit },
+  ) {
     const awaited = pattern ? new RegExp(pattern, "im") : undefined;
     const waitMs = Math.min(timeoutMs, MAX_TIMEOUT_MS);
     return {
@@ -26,7 +29,11 @@ export const jobTool = defineTool({
         const job = findJob(host.shell.jobs.of(agent.root.session.id), id);
         if (action === "stop") await job.command.stop("agent");
         const matched = action === "wait" && (await job.wait(awaited, waitMs, signal));
-        return reportJob(job, action === "wait" && awaited && !matched ? "; the pattern has not appeared" : "");
+        return reportJob(
+          job,
+          outputLimit,
+          action === "wait" && awaited && !matched ? "; the pattern has not appeared" : "",
+        );
       },
     };
   },

@@ -4,12 +4,10 @@ import type { Job } from "../../core/commands/jobs";
 import type { Command } from "../../core/commands/shell";
 import { type App, command } from "../app";
 import { Mirror } from "./mirror";
-import { recordTerminals } from "./recent";
 
 export function registerJobs(app: App): void {
-  const { host, panel, context } = app;
+  const { host, panel } = app;
   const mirrorOf = mirrorCommands(app);
-  context.subscriptions.push(recordTerminals(host.shell));
 
   // Jobs of every conversation are listed: one that cannot be seen is one that nobody stops.
   const keyOf = (job: Job) => `${job.conversation}/${job.id}`;

@@ -1,0 +1,121 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { FAMILY, familyIn, isAlive, until } from "../commands/support";
+import { launchEditor } from "../support/editor";
+import { calls, says, startModelServer } from "../support/model-server";
+
+const TASKS = [
+  {
+    label: "greet",
+    type: "shell",
+    command: "echo",
+    args: ["two words", "$WHO", "${workspaceFolderBasename}"],
+    options: { env: { WHO: "it's me" } },
+  },
+  {
+    label: "where",
+    type: "process",
+    command: "node",
+    args: ["-p", "path.basename(process.cwd()) + ' $HOME'"],
+    options: { cwd: "sub" },
+  },
+  { label: "fail", type: "shell", command: "echo broken; exit 3" },
+  { label: "all", dependsOn: ["where", "fail", "greet"], dependsOrder: "sequence" },
+  { label: "own shell", type: "shell", command: "exit 5", options: { shell: { executable: "/bin/sh", args: ["-c"] } } },
+];
+
+describe("commands in the editor", () => {
+  let editor;
+  let server;
+  before(async () => {
+    server = await startModelServer();
+    editor = await launchEditor({
+      files: {
+        ...FAMILY,
+        "sub/a.txt": "needle\n",
+        "package.json": JSON.stringify({ scripts: { hello: "echo from npm" } }),
+        ".vscode/tasks.json": JSON.stringify({ version: "2.0.0", tasks: TASKS }),
+      },
+      settings: {
+        "reins.providers": { test: { baseUrl: server.url } },
+        "reins.model": "test/deepseek-flash",
+        "reins.approve": "all",
+      },
+    });
+    await editor.openPanel();
+  });
+  after(async () => {
+    await editor?.close();
+    await server?.close();
+  });
+
+  /** Plays one turn, and gives the results that the model received. */
+  async function turn(replies, meanwhile = async () => {}): Promise<string[]> {
+    const answer = `Finished after ${server.requests.length}.`;
+    server.script(...replies, says(answer));
+    await editor.send("Go.");
+    await meanwhile();
+    await editor.panel.getByText(answer).first().waitFor();
+    const results = server.requests.at(-1).body.messages.filter(({ role }) => role === "tool");
+    return results.slice(-replies.length).map(({ content }) => content);
+  }
+
+  it("mirrors a running command without taking the keyboard, and Ctrl+C there stops it", async () => {
+    const [result] = await turn([calls("bash", { command: "echo $((6 * 7)) 中文; sleep 600" })], async () => {
+      await editor.terminal.getByText("42").waitFor();
+      await editor.page.keyboard.type("still typing");
+      assert.equal(await editor.composer.inputValue(), "still typing");
+      await editor.composer.fill("");
+      await editor.terminal.click({ force: true });
+      await editor.page.keyboard.press("Control+C");
+    });
+    assert.equal(result, "42 中文\n[stopped by the user]");
+  });
+
+  it("searches with the editor's own ripgrep", async () => {
+    assert.deepEqual(await turn([calls("grep", { pattern: "(?<!x)needle" })]), ["sub/a.txt\n1: needle"]);
+  });
+
+  it("lists tasks and runs them, dependencies and all", async () => {
+    const names = [undefined, "greet", "all", "npm: hello", "own shell", "nothing"];
+    const [list, greet, all, npm, ownShell, nothing] = await turn(names.map((name) => calls("task", { name })));
+    assert.match(list, /^greet = export 'WHO=it'\\''s me'; echo 'two words' \$WHO \S+$/m);
+    assert.equal(greet, `two words it's me ${editor.folder.split("/").at(-1)}`);
+    assert.match(all, /^\$ node -p .*\nsub \$HOME\n\$ echo broken; exit 3\nbroken\n\[exit 3\]$/);
+    assert.match(npm, /^from npm$/m);
+    assert.match(ownShell, /^\[exit 5\] VS Code ran this task/);
+    assert.match(nothing, /^No task is called nothing/);
+  });
+
+  it("lists a job with its output and a Stop button", async () => {
+    await turn([calls("bash", { command: "echo pid $$ | tee pid; sleep 600", run_in_background: true })]);
+    await editor.panel.getByRole("button", { name: "Show output" }).click();
+    await editor.terminal.getByText(/pid \d+/).waitFor();
+    await editor.screenshot("jobs");
+    await editor.panel.getByRole("button", { name: "Stop job" }).click();
+    await editor.panel.getByText("Background jobs").waitFor({ state: "detached" });
+    assert.equal(isAlive(Number(readFileSync(join(editor.folder, "pid"), "utf8").slice(4))), false);
+  });
+
+  it("ends jobs when the window is reloaded", async () => {
+    await turn([calls("bash", { command: "bash family.sh", run_in_background: true })]);
+    const pids = await familyIn(join(editor.folder, "pids"));
+    await editor.reload();
+    await until(() => !pids.some(isAlive));
+  });
+
+  it("confines commands once sandbox mode is switched on", async function () {
+    await editor.openPanel();
+    await editor.command("Reins: Toggle Sandbox Mode");
+    const refusal = editor.notification("has no sandbox");
+    await editor.page.getByText("sandbox mode is on").or(refusal).first().waitFor();
+    if (await refusal.isVisible()) this.skip();
+    const [result] = await turn([calls("bash", { command: "touch made .vscode/refused" })]);
+    assert.match(result, /Sandboxed/);
+    assert.deepEqual(
+      ["made", ".vscode/refused"].map((name) => existsSync(join(editor.folder, name))),
+      [true, false],
+    );
+  });
+});

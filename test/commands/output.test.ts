@@ -1,0 +1,229 @@
+import assert from "node:assert/strict";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { purposeOf } from "../../src/core/commands/content";
+import { reduceJson } from "../../src/core/commands/json";
+import { Output } from "../../src/core/commands/output";
+import { clip, plainTextDecoder, stripControls } from "../../src/core/commands/text";
+import { estimateTokens } from "../../src/core/context/tokens";
+import { repository, story } from "../support/agent";
+import { calls, says } from "../support/model-server";
+import { toolStory } from "./support";
+
+const lines = (count: number, line: (n: number) => string) =>
+  Array.from({ length: count }, (_, i) => `${line(i + 1)}\n`).join("");
+const savedPath = (text: string) => text.match(/~\/\S+\.log/)![0];
+/** Letters for a number, so that no two lines look alike. */
+const word = (n: number) => String(n * 7919).replace(/\d/g, (digit) => "ghijklmnop"[+digit]);
+const FAIL = "FAIL test/router.js > case 2500: AssertionError: expected 200 to equal 404";
+const PRINT = "sh -c 'cat log'";
+
+describe("a long log", () => {
+  const styles = {
+    passes: (n) => `\x1b[32mPASS\x1b[0m test/suite${n % 50}.js > case ${n} \x1b[2m(${n % 17} ms)\x1b[0m`,
+    "numbered lines": (n) => `processing record ${n} of the nightly import`,
+    "lines that all differ": (n) => `checked ${word(n)} against ${word(n + 1)} in the ${word(n + 2)} table`,
+  };
+  for (const [name, line] of Object.entries(styles)) {
+    it(`of ${name} shows its one failure in under 1,000 tokens`, async () => {
+      const { bash } = await toolStory({ files: { log: lines(5000, (n) => (n === 2500 ? FAIL : line(n))) } });
+      const text = await bash(PRINT);
+      for (const wanted of [FAIL, stripControls(line(1)), stripControls(line(5000))])
+        assert.ok(text.includes(wanted), text);
+      assert.ok(estimateTokens(text) < 1000, text);
+    });
+  }
+
+  const real = {
+    mocha: ["359 passing", "1 failing", "+   total: 19.989", "m.spec.js:231:36"],
+    "node-test-spec": ["✖ rounds prices", "ℹ fail 1", "+   total: 19.989", "n.test.js:232:36"],
+    "node-test-tap": ["not ok 107 - rounds prices", "# fail 1", "+   total: 19.989", "n.test.js:232:36"],
+    unittest: ["FAIL: test_orders_rounds_prices", "line 229", "AssertionError: 19.989 != 19.99", "Ran 360 tests"],
+    "cargo-test": ["panicked at src/lib.rs:454:29", "left: 1998", "right: 1999", "359 passed; 1 failed"],
+    "cargo-build": ["error[E0308]", "--> src/lib.rs:41:25", "expected `u32`, found `&str`", "could not compile"],
+    gcc: [
+      "In function ‘cart_formats_large_totals’",
+      "shop.c:31:60: error:",
+      "return missing_total;",
+      "warning: unused",
+    ],
+    tsc: ["shop.ts(1,14): error TS2322", "Cannot find module './missing'", "more lines look like failures"],
+  };
+  for (const [tool, wanted] of Object.entries(real)) {
+    it(`from ${tool} keeps what is needed to fix it`, async () => {
+      const log = readFileSync(join(repository, "test/fixtures/logs", `${tool}.txt`), "utf8");
+      const text = await (await toolStory({ files: { log } })).bash(PRINT);
+      for (const part of wanted) assert.ok(text.includes(part), `${part} is missing from\n${text}`);
+      assert.ok(text.length < log.length / 3, text);
+    });
+  }
+
+  it("keeps every failure, wherever it stands", async () => {
+    const failure = (n) => `FAIL case ${n}\n    expected ${n} to be 0`;
+    const log = lines(60_000, (n) => (n % 2000 === 777 ? failure(n) : `ok ${n} - handles errors`));
+    const text = await (await toolStory({ files: { log } })).bash(PRINT);
+    for (let n = 777; n < 60_000; n += 2000) assert.ok(text.includes(failure(n)), text);
+  });
+
+  it("is saved whole, where read and grep need no approval, and a gap names its lines", async () => {
+    const path = () => savedPath(scene.results()[0].text);
+    const scene = await story({
+      files: { log: lines(5000, (n) => `step ${n}`) },
+      model: [
+        calls("bash", { command: PRINT }),
+        () => calls("read", { file_path: path(), offset: 3, limit: 1 }),
+        () => calls("grep", { pattern: "step 4321", path: path() }),
+        says("Done."),
+      ],
+      approvals: ["accept"],
+    });
+    assert.equal((await scene.send()).reason, "done");
+    const [ran, read, found] = scene.results().map(({ text }) => text);
+    assert.match(ran, /^step 2\n\[… lines 3-4997\]\nstep 4998$/m);
+    assert.match(read, /step 3$/m);
+    assert.match(found, /4321: step 4321/);
+  });
+
+  it("holds no secret, neither folded, clipped nor saved", async () => {
+    const secret = "correct horse battery staple 4711";
+    const log = lines(60, (n) => `error ${word(n)} ${"x ".repeat(225 + (n % 20))}${secret}`);
+    const { bash, userHome } = await toolStory({ files: { log, ".env": `DB_PASSWORD="${secret}"` } });
+    const text = await bash(PRINT);
+    assert.doesNotMatch(text + readFileSync(join(userHome, savedPath(text).slice(1)), "utf8"), /correct|horse/);
+  });
+
+  it("is still folded when it cannot be saved", async () => {
+    const { bash } = await toolStory({ homeFiles: { ".reins/output": "not a folder" } });
+    assert.match(await bash("seq 5000"), /5000\n\[5000 lines, folded. The full output could not be saved/);
+  });
+
+  it("of 200 MB leaves memory flat, and its failure and its end are shown", async function () {
+    this.timeout(120_000);
+    const { bash, userHome } = await toolStory();
+    const flood = "yes 'ok - one more line of a very long and very dull log of tests' | head -n 1700000";
+    const before = process.memoryUsage.rss();
+    let peak = before;
+    const watch = setInterval(() => {
+      peak = Math.max(peak, process.memoryUsage.rss());
+    }, 20);
+    const text = await bash(`sh -c "${flood}; echo FAIL in the middle; ${flood}; echo the end"`).finally(() =>
+      clearInterval(watch),
+    );
+    assert.match(
+      text,
+      /lines 3-1700000\]\nFAIL in the middle\n.*the end\n\[3400002 lines, folded. Too large to save whole/s,
+    );
+    assert.ok(statSync(join(userHome, savedPath(text).slice(1))).size <= 16 * 2 ** 20);
+    assert.ok(peak - before < 120e6, `grew by ${peak - before} bytes`);
+  });
+
+  it("fits the limit of a small window, whatever it holds", async () => {
+    const { host } = await toolStory();
+    const line = fc.oneof(
+      fc.constantFrom("", "ok", "error: x", "  at y"),
+      fc.nat().map((n) => `error ${word(n)}`),
+      fc.nat(900).map((n) => "ab ".repeat(n)),
+    );
+    const purpose = fc.constantFrom("log", "content", "mixed" as const);
+    const fits = fc.asyncProperty(fc.array(line, { maxLength: 400, size: "max" }), purpose, async (all, kind) => {
+      const output = new Output(host, kind);
+      output.add(all.join("\n"));
+      return (await output.describe(3000)).length < 3600;
+    });
+    await fc.assert(fits, { seed: 1, numRuns: 60 });
+  });
+});
+
+describe("content", () => {
+  it("is told from logs by the command", () => {
+    const cases = {
+      content: [
+        "cat a",
+        "cd x && git --no-pager diff HEAD",
+        "git -C x log -p",
+        "npm test 2>&1 | tail -200",
+        "sed -n '1,9p;20p' a",
+        "Get-Content a",
+        "for f in *; do cat $f; done",
+      ],
+      log: ["npm test", "npm test | cat", "npm test 2>&1 | tee log", "node -e 'x; cat y'", "catalog", "git push"],
+      mixed: ["git diff && npm test"],
+    };
+    for (const [purpose, commands] of Object.entries(cases)) {
+      for (const command of commands) assert.equal(purposeOf(command), purpose, command);
+    }
+  });
+
+  it("is never folded, and is paged when it is long", async () => {
+    const [short, long] = [1500, 9000].map((count) => lines(count, (n) => `exports.value${n} = ${n};`));
+    const { bash, call } = await toolStory({ files: { short, long } });
+    assert.equal(await bash("cat short"), short.trimEnd());
+    const text = await bash("cat long");
+    const [, page, offset] = text.match(/^(.*\n)\[Lines 1-\d+ of 9000; read on at offset (\d+)\./s)!;
+    const next = (await call("read", { file_path: savedPath(text), offset: +offset, limit: 1 })).text.match(
+      /exports.*/,
+    )![0];
+    assert.ok(long.startsWith(page + next));
+    assert.match(await bash("cat long; sh -c 'echo FAIL after it; seq 500'"), /read on at offset.*FAIL after it/s);
+  });
+
+  it("that is neither long nor repetitive comes whole from any command", async () => {
+    const log = lines(
+      150,
+      (n) => `  --${word(n)}  ${n === 70 ? "stop at the first error" : `sets the ${word(n + 1)} of a run`}`,
+    );
+    assert.ok((await (await toolStory({ files: { log } })).bash(PRINT)).startsWith(log));
+  });
+});
+
+describe("large JSON", () => {
+  it("is reduced to counts, shape and samples", async () => {
+    const items = Array.from({ length: 3000 }, (_, n) => ({
+      id: n,
+      state: n === 1700 ? "failed" : "passed",
+      ...(n > 9 && { tags: [`t${n}`] }),
+    }));
+    const { bash } = await toolStory({ files: { log: JSON.stringify({ total: 3000, items }) } });
+    const text = await bash(PRINT);
+    assert.ok(
+      text.includes('items: [3000 × {id: number, state: "passed"×2999|"failed"×1, tags?: [2990 in all × string]}]'),
+      text,
+    );
+    assert.match(text, /"total":3000,"items":\[\{"id":0,"state":"passed"\}.*…2997 more\]\}\n\[Full output: /);
+  });
+
+  it("keeps long numbers exact, and leaves small or broken documents alone", () => {
+    const large = `[${Array(600).fill('{"id":12345678901234567891}')}]`;
+    assert.match(reduceJson(large)!, /"id":12345678901234567891\}/);
+    assert.equal(reduceJson(large.slice(0, -1)), undefined);
+    assert.equal(reduceJson("[1, 2]"), undefined);
+  });
+});
+
+describe("plain text", () => {
+  it("is the same however the bytes are split", () => {
+    const piece = fc.constantFrom(
+      "a",
+      "中",
+      "😀",
+      "\n",
+      "\x1b[1;31m",
+      "\x1b[2K",
+      "\x1b]0;title\x07",
+      "\x1b]8;;x\x1b\\",
+      "\x1b(B",
+    );
+    const same = fc.property(fc.array(piece), fc.integer({ min: 1, max: 7 }), (pieces, size) => {
+      const [bytes, decode] = [Buffer.from(pieces.join("")), plainTextDecoder()];
+      let text = "";
+      for (let at = 0; at < bytes.length; at += size) text += decode(bytes.subarray(at, at + size));
+      assert.equal(text, pieces.filter((each) => !each.startsWith("\x1b")).join(""));
+    });
+    fc.assert(same, { seed: 1, numRuns: 300 });
+  });
+
+  it("is never cut inside a token", () => {
+    assert.equal(clip("key = sk-0123456789abcdef and more", 15), "key = …");
+  });
+});

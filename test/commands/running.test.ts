@@ -1,0 +1,231 @@
+import assert from "node:assert/strict";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { disposeHost } from "../../src/node/host";
+import { spawnServer } from "../../src/node/shell";
+import { cliStory, story } from "../support/agent";
+import { calls, says } from "../support/model-server";
+import { FAMILY, familyIn, isAlive, toolStory, until, withEnv } from "./support";
+
+describe("running a command", () => {
+  it("returns what it printed and no more, and the exit code when it failed", async () => {
+    const { bash, call } = await toolStory({ files: { "sub/a": "" } });
+    assert.equal(await bash("echo hi"), "hi");
+    assert.equal(await bash("ls", { workdir: "sub" }), "a");
+    assert.equal(await bash("true"), "(no output)");
+    assert.equal(await bash("kill -9 $$"), "[exit 137]");
+    assert.match(await bash("ls", { workdir: "nowhere" }), /No such folder: nowhere/);
+    assert.match(await bash("echo 'open"), /\[exit 2\]$/);
+    const failed = await call("bash", { command: "printf oops >&2; exit 3" });
+    assert.deepEqual([failed.text, failed.outcome, failed.summary], ["oops\n[exit 3]", "error", "exit 3"]);
+  });
+
+  it("keeps both streams in order, and lets them be opened by name", async () => {
+    const { bash } = await toolStory();
+    assert.equal(await bash("echo 1; echo 2 >&2; echo 3; echo 4 > /dev/stderr; echo 5 > /dev/stdout"), "1\n2\n3\n4\n5");
+  });
+
+  it("keeps the output of parallel commands apart", async () => {
+    const { bash } = await toolStory();
+    const numbers = Array.from({ length: 12 }, (_, index) => String(index));
+    for (const _ of [1, 2]) assert.deepEqual(await Promise.all(numbers.map((n) => bash(`echo ${n}`))), numbers);
+  });
+
+  it("never waits for input, a terminal, a pager, an editor or a password", () =>
+    withEnv(
+      { PAGER: "sleep 600", GIT_PAGER: "sleep 600", EDITOR: "sleep 600 #", GIT_ASKPASS: "/bin/yes" },
+      async () => {
+        const { bash } = await toolStory({ files: { a: "" } });
+        assert.equal(await bash("read line; cat; echo done"), "done");
+        assert.match(await bash("read line < /dev/tty"), /\[exit 1\]/);
+        const git =
+          "git -c user.name=a -c user.email=a@example.test -c core.pager='sleep 600' -c core.editor='sleep 600 #'";
+        assert.match(await bash(`git init -q; git add a; ${git} commit`), /empty commit message/);
+        assert.match(await bash(`${git} commit -qm first; ${git} --paginate log`), /first/);
+        assert.match(await bash("$EDITOR a"), /\[exit 1\]/);
+        const login = "printf 'protocol=https\\nhost=example.test\\n' | git -c credential.helper= credential fill";
+        assert.match(await bash(login), /prompts disabled/);
+      },
+    ));
+
+  it("decodes characters and strips escapes that arrive in pieces", async () => {
+    const { bash } = await toolStory();
+    const pieces = [
+      "\\xe4\\xb8",
+      "\\xad\\x1b",
+      "[3",
+      "1m文\\x1b[0m \\x1b]8;;http://x\\x1b",
+      "\\\\link\\x1b]8;;\\x07\\r",
+      "\\n1%%\\r",
+      "100%%\\n",
+    ];
+    assert.equal(await bash(pieces.map((piece) => `printf '${piece}'`).join("; sleep 0.02; ")), "中文 link\n100%");
+  });
+
+  it("keeps our keys out of the environment", () =>
+    withEnv({ DEEPSEEK_API_KEY: "one", REINS_API_KEY: "two", PROJECT_SETTING: "three" }, async () => {
+      const { bash, host } = await toolStory();
+      const line = 'echo "$DEEPSEEK_API_KEY,$REINS_API_KEY,$PROJECT_SETTING"';
+      assert.equal(await bash(line), ",,three");
+      assert.equal((await host.shell.capture(line)).stdout, ",,three\n");
+    }));
+
+  it("finds programs on the login shell's PATH, and asks that shell only once", () =>
+    withEnv({ SHELL: "/bin/bash" }, async () => {
+      const { bash, userHome, newHost } = await toolStory({
+        homeFiles: {
+          ".bash_profile": "echo Welcome; . ~/.bashrc",
+          ".bashrc": '[[ $- == *i* ]] || return\necho x >> ~/logins; PATH="$HOME/.nvm/bin:$PATH"',
+          ".nvm/bin/from-nvm": "#!/bin/sh\necho found",
+        },
+      });
+      chmodSync(join(userHome, ".nvm/bin/from-nvm"), 0o755);
+      assert.equal(await bash("from-nvm"), "found");
+      assert.equal((await newHost().shell.capture(["from-nvm"])).stdout, "found\n");
+      assert.equal(readFileSync(join(userHome, "logins"), "utf8"), "x\n");
+    }));
+
+  it("shows output while the command runs", async () => {
+    const { agent, bash, write } = await toolStory();
+    agent.onActivity((activity) => activity.type === "output" && activity.text === "ready\n" && write({ go: "" }));
+    assert.equal(await bash("echo ready; until [ -e go ]; do sleep 0.02; done"), "ready");
+  });
+});
+
+describe("ending a process tree", () => {
+  it("happens at the timeout, and the result says so", async () => {
+    const { bash } = await toolStory();
+    const text = await bash("sleep 600 & echo $!; wait", { timeoutMs: 1000 });
+    assert.match(text, /^\d+\n\[Timed out after 1 s; its process tree was ended/);
+    assert.equal(isAlive(Number.parseInt(text, 10)), false);
+  });
+
+  it("happens on Stop, and what was printed is kept", async () => {
+    const scene = await story({
+      files: FAMILY,
+      model: [calls("bash", { command: "echo begun; bash family.sh" })],
+      approvals: ["accept"],
+    });
+    const turn = scene.send();
+    const pids = await familyIn(scene.path("pids"));
+    assert.deepEqual(pids.filter(isAlive), pids);
+    await scene.agent.stop();
+    await turn;
+    await until(() => !pids.some(isAlive));
+    assert.match(scene.results()[0].text, /^begun\n[^[]*\[Stopped by the user\.\]$/);
+  });
+
+  it("happens when the window closes, also to a daemon of a command that has long finished", async function () {
+    if (process.platform !== "linux") this.skip();
+    const { bash, host, path, read } = await toolStory({ files: FAMILY });
+    await bash("setsid -w sh -c 'sleep 600 & echo $!' > daemon 2>&1");
+    await bash("bash family.sh", { run_in_background: true });
+    const pids = [...(await familyIn(path("pids"))), Number(read("daemon"))];
+    assert.deepEqual(pids.filter(isAlive), pids);
+    await disposeHost(host);
+    await until(() => !pids.some(isAlive));
+  });
+
+  for (const signal of ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"] as const) {
+    it(`happens when the command line gets ${signal}`, async () => {
+      const scene = await cliStory({ files: FAMILY, model: [calls("bash", { command: "bash family.sh" })] });
+      const { child } = scene.start("--approve", "all", "Go.");
+      const pids = await familyIn(scene.path("pids"));
+      child.kill(signal);
+      await until(() => !pids.some(isAlive));
+    });
+  }
+
+  it("happens to jobs when the command line is done", async () => {
+    const scene = await cliStory({
+      files: FAMILY,
+      model: [
+        calls("bash", { command: "bash family.sh", run_in_background: true }),
+        calls("job", { id: 1, action: "read" }),
+        async () => familyIn(scene.path("pids")).then(() => says("Done.")),
+      ],
+    });
+    assert.equal((await scene.run("--approve", "all", "Go.")).code, 0);
+    const pids = await familyIn(scene.path("pids"));
+    await until(() => !pids.some(isAlive));
+  });
+});
+
+describe("jobs", () => {
+  const SERVER =
+    "until [ -e go ]; do sleep 0.02; done; echo Listening on 4321; until [ -e end ]; do sleep 0.02; done; echo bye; exit 4";
+
+  it("are waited on for a pattern or their exit, and give only new output", async () => {
+    const { bash, job, write, host } = await toolStory();
+    assert.equal(await bash(SERVER, { run_in_background: true }), "[job 1: running]");
+    assert.equal(await job({ pattern: "listening", timeoutMs: 20 }), "[job 1: running; the pattern has not appeared]");
+    const waiting = job({ action: "wait", pattern: "listening on \\d+" });
+    write({ go: "" });
+    assert.equal(await waiting, "Listening on 4321\n[job 1: running]");
+    assert.equal(await job({}), "[job 1: running]");
+    write({ end: "" });
+    assert.equal(await job({ action: "wait" }), "bye\n[job 1: exit 4]");
+    assert.deepEqual(host.shell.jobs.running, []);
+    assert.match(await job({ id: 2 }), /^No job 2\..*\n1: until .* \(exit 4\)$/);
+  });
+
+  it("are stopped with their whole tree", async () => {
+    const { bash, job, path } = await toolStory({ files: FAMILY });
+    await bash("bash family.sh", { run_in_background: true });
+    const pids = await familyIn(path("pids"));
+    assert.match(await job({ action: "stop" }), /\[job 1: stopped\]$/);
+    await until(() => !pids.some(isAlive));
+  });
+
+  for (const [how, redirect] of [
+    ["holds the pipe", ""],
+    ["writes elsewhere", "> /dev/null 2>&1"],
+  ]) {
+    it(`take over a server that a command left behind and that ${how}`, async () => {
+      const { bash, job } = await toolStory();
+      const text = await bash(`sleep 600 ${redirect} & echo $!`);
+      assert.match(text, /^\d+\n\[It left processes running, now job 1\.\]$/);
+      assert.ok(isAlive(Number.parseInt(text, 10)));
+      await job({ action: "stop" });
+      await until(() => !isAlive(Number.parseInt(text, 10)));
+    });
+  }
+
+  it("refuse a pattern that is invalid or would never finish", async () => {
+    const { bash, job } = await toolStory();
+    await bash(`until [ -e go ]; do sleep 0.02; done; echo ${"a".repeat(60)}!; sleep 600`, { run_in_background: true });
+    assert.match(await job({ pattern: "(" }), /Invalid regular expression/);
+    const waiting = job({ pattern: "^(a+)+$" });
+    await bash("touch go");
+    assert.match(await waiting, /takes too long/);
+  });
+});
+
+describe("helpers", () => {
+  it("get input and variables, and their streams stay apart", async () => {
+    const { host } = await toolStory();
+    const result = await host.shell.capture("cat; echo $NAME >&2; exit 2", { stdin: "输入", env: { NAME: "hook" } });
+    assert.deepEqual(result, { code: 2, stdout: "输入", stderr: "hook\n", timedOut: false, truncated: false });
+    assert.equal((await host.shell.capture(["echo", "$HOME; x"])).stdout, "$HOME; x\n");
+    await assert.rejects(host.shell.capture(["no-such-program"]), /ENOENT/);
+  });
+
+  it("are bounded in time and size, and stop on a signal", async () => {
+    const { host, path } = await toolStory();
+    const flood = await host.shell.capture("yes", { timeoutMs: 500, maxChars: 4 });
+    assert.deepEqual([flood.stdout, flood.timedOut, flood.truncated], ["y\ny\n", true, true]);
+    const controller = new AbortController();
+    const running = host.shell.capture("touch begun; sleep 600", { signal: controller.signal });
+    await until(() => existsSync(path("begun")));
+    controller.abort(new Error("enough"));
+    await assert.rejects(running, /enough/);
+  });
+
+  it("end with their whole tree when they are servers", async () => {
+    const { host, path } = await toolStory({ files: FAMILY });
+    const server = await spawnServer(host, ["bash", "family.sh"], {});
+    const pids = await familyIn(path("pids"));
+    await server.end();
+    await until(() => !pids.some(isAlive));
+  });
+});

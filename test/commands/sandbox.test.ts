@@ -1,0 +1,213 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { seatbeltArguments } from "../../src/core/sandbox/seatbelt";
+import { story, tempFolder, writeFiles } from "../support/agent";
+import { calls, says } from "../support/model-server";
+import { FAMILY, toolStory, until, withEnv } from "./support";
+
+describe("the sandbox", () => {
+  let base: string;
+  const at = (path: string) => join(base, path);
+
+  // Not under /tmp, which the sandbox replaces: what lies there would be out of reach for the wrong reason.
+  beforeEach(async function () {
+    base = process.platform === "win32" ? tempFolder() : mkdtempSync("/var/tmp/reins-");
+    if (await (await story()).host.shell.canSandbox()) return;
+    assert.notEqual(process.env.CI, "true", "bubblewrap is missing or may not run here");
+    this.skip();
+  });
+  afterEach(() => rmSync(base, { recursive: true, force: true }));
+
+  /** Nobody answers approvals here, so whatever runs has run without asking. */
+  function confined(files = {}, homeFiles = {}) {
+    mkdirSync(at("home/code/app"), { recursive: true });
+    writeFiles(at("home/code/app"), files);
+    writeFiles(at("home"), homeFiles);
+    const workspace = {
+      roots: [at("home/code/app")],
+      trusted: true,
+      userHome: at("home"),
+      dataHome: at("home/.reins"),
+    };
+    return toolStory({ settings: { approve: "none", sandbox: true }, host: { workspace } });
+  }
+  const inApp = (path: string) => at(join("home/code/app", path));
+
+  it("runs without asking, writes to the workspace and a temporary folder, and leaves nothing else behind", async () => {
+    const { call, bash } = await confined({ "src/a": "1" });
+    const result = await call("bash", {
+      command:
+        'node -e "fs.renameSync(...process.argv.slice(1))" src/a b; echo kept > $TMPDIR/note; echo ok > /dev/stderr',
+    });
+    assert.deepEqual([result.text, result.clearance], ["ok", "sandbox"]);
+    assert.equal(await bash("cat $TMPDIR/note"), "kept");
+    assert.deepEqual(readdirSync(inApp(".")), ["b", "src"]);
+  });
+
+  it("refuses writes elsewhere, also through a link, and says how to go on", async () => {
+    const { bash } = await confined({}, { "notes.txt": "mine" });
+    symlinkSync(at("home/notes.txt"), inApp("link"));
+    for (const command of ["echo x > ../../notes.txt", "echo x > link", "rm ../../notes.txt"]) {
+      assert.match(await bash(command), /\[exit 1\]\n\[Sandboxed: .* unsandboxed: true/, command);
+    }
+    assert.equal(readFileSync(at("home/notes.txt"), "utf8"), "mine");
+  });
+
+  it("keeps protected files as they are, while git can still read", async () => {
+    const names = [
+      ".vscode/tasks.json",
+      ".mcp.json",
+      ".github/workflows/ci.yml",
+      "pkg/.husky/pre-commit",
+      "config/claude/settings.json",
+    ];
+    const { bash } = await confined(Object.fromEntries(names.map((name) => [name, "mine"])));
+    symlinkSync("config/claude", inApp(".claude"));
+    execFileSync("git", ["init", "-q"], { cwd: inApp(".") });
+    for (const name of [...names, ".git/config"]) {
+      assert.match(await bash(`echo x >> ${name} || rm ${name}`), /\[exit 1\]/, name);
+    }
+    for (const name of [".git", ".vscode", ".github"]) assert.match(await bash(`mv ${name} moved`), /\[exit 1\]/, name);
+    for (const name of names) assert.equal(readFileSync(inApp(name), "utf8"), "mine");
+    assert.match(await bash("touch .github/README; git status --short"), /\?\? .github\/$/m);
+  });
+
+  it("does not let new protected files take effect", async () => {
+    const { bash, events } = await confined({ "old/.vscode/settings.json": "{}" });
+    assert.match(await bash("mkdir -p .vscode && echo x > .vscode/tasks.json"), /\[exit 1\]/);
+    assert.match(
+      await bash("echo x > .mcp.json; mkdir -p sub/.git; mv old new"),
+      /may not create .mcp.json, sub\/.git: renamed/,
+    );
+    assert.deepEqual(readdirSync(inApp(".")), [".mcp.json.blocked", "new", "sub"]);
+    assert.ok(existsSync(inApp("new/.vscode/settings.json")));
+    assert.match((await until(() => events("notice")[0])).text, /^.mcp.json appeared during a sandboxed command/);
+  });
+
+  it("hides secrets in the workspace, at home and in other projects", () =>
+    withEnv({ GITHUB_TOKEN: "hush" }, async () => {
+      const rules = JSON.stringify({ permissions: { deny: ["Read(./private/**)"] } });
+      const files = {
+        ".gitignore": ".env",
+        ".env": "hush",
+        "a/b/server.key": "hush",
+        "config/dev": "hush",
+        "private/x": "hush",
+      };
+      const homeFiles = {
+        ".ssh/config": "hush",
+        ".npmrc": "hush",
+        ".docker/config.json": "hush",
+        ".reins/x": "hush",
+        "code/other/.env": "hush",
+      };
+      const { bash } = await confined({ ...files, ".claude/settings.json": rules, ".env.example": "open" }, homeFiles);
+      symlinkSync("config/dev", inApp(".env.local"));
+      // Through a script and in capitals, so that neither the gate nor the mask is what hides them.
+      writeFiles(inApp("."), {
+        "all.sh": `{ grep -rh '^hush\\|^open' ${at("home")}; echo $GITHUB_TOKEN; } 2> /dev/null | tr a-z A-Z`,
+      });
+      assert.equal(await bash("sh all.sh"), "OPEN");
+      writeFiles(inApp("."), { "a/b/.env": "hush" });
+      assert.equal(await bash("sh all.sh"), "OPEN");
+    }));
+
+  it("lets a command search the saved output of an earlier one", async () => {
+    const { bash } = await confined();
+    const [name] = (await bash("seq 9000")).match(/\w+\.log/)!;
+    assert.equal(await bash(`grep -x 4321 ${at("home/.reins/output")}/${name}`), "4321");
+  });
+
+  it("has no network and reaches no socket of the machine, until the user approves a rerun", async () => {
+    let visits = 0;
+    const listen = async (address) => {
+      const server = createServer((socket) => socket.end(`visit ${++visits}`)).listen(address);
+      await once(server, "listening");
+      return server;
+    };
+    const [tcp, unix] = [await listen({ host: "127.0.0.1", port: 0 }), await listen({ path: at("service.sock") })];
+    try {
+      const commands = [`${(tcp.address() as any).port}, "127.0.0.1"`, `"${at("service.sock")}"`].map(
+        (address) => `node -e 'net.connect(${address}).pipe(process.stdout)'`,
+      );
+      const scene = await story({
+        settings: { sandbox: true },
+        model: [
+          ...commands.map((command) => calls("bash", { command })),
+          calls("bash", { command: commands[0], unsandboxed: true }),
+          says("Done."),
+        ],
+        approvals: ["accept"],
+      });
+      await scene.send();
+      const [first, second, rerun] = scene.results();
+      for (const { text } of [first, second]) assert.match(text, /\[exit 1\]\n\[Sandboxed: no network/);
+      assert.deepEqual([rerun.text, rerun.clearance, scene.asked.length], ["visit 1", "user", 1]);
+    } finally {
+      tcp.close();
+      unix.close();
+    }
+  });
+
+  it("runs jobs, and ends their tree", async () => {
+    const { bash, job, host } = await confined(FAMILY);
+    await bash("mkfifo $TMPDIR/held; exec 3<> $TMPDIR/held; bash family.sh", { run_in_background: true });
+    await until(() => existsSync(inApp("pids")));
+    assert.equal(await bash("echo meanwhile"), "meanwhile");
+    assert.ok(existsSync(inApp(".vscode")), "the job still needs its stand-in");
+    assert.match(await job({ action: "stop" }), /stopped\]$/);
+    assert.deepEqual([host.shell.jobs.running, readdirSync(inApp("."))], [[], ["family.sh", "pids"]]);
+    // Opening it for writing blocks once no process of the job has it open.
+    assert.equal(await bash("while timeout 0.3 sh -c ': > $TMPDIR/held'; do :; done; echo gone"), "gone");
+  });
+});
+
+describe("without a working sandbox", () => {
+  it("a command in sandbox mode is not run at all", async function () {
+    if (process.platform !== "linux") this.skip();
+    // This one would run anything, and confine nothing.
+    const folder = tempFolder({ bwrap: '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"' });
+    execFileSync("chmod", ["+x", join(folder, "bwrap")]);
+    await withEnv({ PATH: `${folder}:${process.env.PATH}` }, async () => {
+      const { bash, host, path, folder: cwd } = await toolStory({ settings: { sandbox: true } });
+      assert.equal(await host.shell.canSandbox(), false);
+      assert.match(await bash("touch ran"), /this machine has no sandbox/);
+      await assert.rejects(host.shell.start({ program: "touch ran", title: "", cwd, sandboxed: true }), /no sandbox/);
+      assert.equal(existsSync(path("ran")), false);
+    });
+  });
+});
+
+describe("the Seatbelt profile", () => {
+  it("denies by default, has no rule without a filter, and keeps file names out of its text", () => {
+    const secret = '/w/a/") (allow default) (".key';
+    const confinement = {
+      writable: ["/w"],
+      temp: "/t",
+      readOnly: ["/w/.git"],
+      pinned: [],
+      hiddenFiles: [secret],
+      hiddenFolders: [],
+      revealed: [],
+    };
+    const [, profile, ...rest] = seatbeltArguments(confinement, "/w", ["true"]);
+    const filled = profile.replace(/\(param "(P\d+)"\)/g, (_, name) =>
+      rest
+        .find((arg) => arg.startsWith(`-D${name}=`))!
+        .split("=")[1]
+        .replace(secret, "SECRET"),
+    );
+    assert.deepEqual(filled.split("\n").slice(-4), [
+      "(allow file-write* (subpath /w) (subpath /t))",
+      "(deny file-write-unlink (literal /w/a) (literal /w))",
+      "(deny file-write* file-link (subpath /w/.git) (subpath SECRET))",
+      "(deny file-read-data (subpath SECRET))",
+    ]);
+    assert.match(profile, /^\(deny default\)$/m);
+    assert.doesNotMatch(profile, /network|allow default/);
+  });
+});
