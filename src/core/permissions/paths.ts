@@ -1,5 +1,6 @@
 import { join, relative, sep } from "node:path";
 import { t } from "@vscode/l10n";
+import { outputFolder } from "../commands/output-folder";
 import type { Host } from "../host";
 import { displayPath, isInside } from "../workspace";
 import type { Need } from "./needs";
@@ -45,11 +46,11 @@ export async function realPathOf(host: Host, path: string): Promise<string> {
 
 /** Saved command output, and the user's own skills, each of which may be a link to where it is kept. */
 async function isOpenToRead(host: Host, path: string, real: string): Promise<boolean> {
-  const { userHome, dataHome } = host.workspace;
+  const { userHome } = host.workspace;
   const skills = SKILL_FOLDERS.map((folder) => join(userHome, folder));
   const skill = skills
     .filter((folder) => isInside(folder, path))
     .map((folder) => join(folder, relative(folder, path).split(sep)[0] ?? ""));
-  const folders = [join(dataHome, "output"), ...skills, ...skill];
+  const folders = [outputFolder(host.workspace), ...skills, ...skill];
   return (await Promise.all(folders.map((folder) => realPathOf(host, folder)))).some((open) => isInside(open, real));
 }
