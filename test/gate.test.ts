@@ -26,7 +26,13 @@ describe("the gate", () => {
     const read = (name: string) => reading(path(name));
     const write = (name: string) => writing(path(name));
     await expectAll(read, { "src/a.ts": "run", ".git/config": "run", ".env.example": "run", "id_rsa.pub": "run" });
-    await expectAll(read, { ".env": "high", "a/.Env.local": "high", "out/a": "high", "notes.txt": "high", "..": "high" });
+    await expectAll(read, {
+      ".env": "high",
+      "a/.Env.local": "high",
+      "out/a": "high",
+      "notes.txt": "high",
+      "..": "high",
+    });
     await expectAll(write, { "src/a.ts": "ask" });
     settings.approve = "edits";
     await expectAll(write, { "src/a.ts": "run", ".gitignore": "run", "..a": "run" });
@@ -61,7 +67,10 @@ describe("the gate", () => {
   });
 
   it("lets an untrusted workspace read and nothing else, whatever the mode", async () => {
-    const { judge, running, reading, writing, path } = await gateStory({ trusted: false, settings: { approve: "all" } });
+    const { judge, running, reading, writing, path } = await gateStory({
+      trusted: false,
+      settings: { approve: "all" },
+    });
     assert.equal(outcome(await reading(path("a"))), "run");
     const others = [writing(path("a")), running("git status"), running("ls", "bash", true)];
     const effects = [fetching("https://a.invalid"), mcp("a", "b"), { kind: "task", name: "build" }];
@@ -135,7 +144,10 @@ describe("rules", () => {
   it("covers a secret or protected file only by a rule that names it", async () => {
     const outside = tempFolder();
     const allow = ["Read", "Edit(**)", "Read(./.env.test)", `Read(/${outside}/**)`, "Read(~/notes/*)"];
-    const { reading, writing, path, userHome } = await gateStory({ files: claude({ allow }), host: { trustRepository: true } });
+    const { reading, writing, path, userHome } = await gateStory({
+      files: claude({ allow }),
+      host: { trustRepository: true },
+    });
     await expectAll((name) => writing(path(name)), { "a/b.ts": "run", ".git/config": "high", "../a": "high" });
     await expectAll(reading, {
       [path(".env.test")]: "run",
@@ -161,8 +173,11 @@ describe("rules", () => {
   it("keeps rules for a conversation or a workspace, outside the repository, until they are removed", async () => {
     const { host, agent, reopen, folder, dataHome } = await gateStory();
     const runs = async (by: Agent) => {
-      const effect = (command: string) => ({ kind: "command", command, shell: "bash", cwd: folder, sandboxed: false }) as const;
-      const verdicts = ["make a", "make b"].map((line) => by.host.gate.judge(by, { name: "bash", effects: [effect(line)] }));
+      const effect = (command: string) =>
+        ({ kind: "command", command, shell: "bash", cwd: folder, sandboxed: false }) as const;
+      const verdicts = ["make a", "make b"].map((line) =>
+        by.host.gate.judge(by, { name: "bash", effects: [effect(line)] }),
+      );
       return (await Promise.all(verdicts)).map(outcome);
     };
     const child = Agent.create(host, { parent: agent });
@@ -190,7 +205,10 @@ describe("rules", () => {
   it("asks for consent when an allow rule first matters, and again when the rules change", async () => {
     const asked: string[] = [];
     const consent = async ({ detail }) => asked.push(detail) === 1;
-    const { running, write, newHost, folder } = await gateStory({ files: claude({ allow: ["Bash(make)"] }), user: { consent } });
+    const { running, write, newHost, folder } = await gateStory({
+      files: claude({ allow: ["Bash(make)"] }),
+      user: { consent },
+    });
     await expectAll(running, { ls: "run", "npm test": "ask" });
     assert.deepEqual(asked, []);
     await expectAll(running, { make: "run", "make && ls": "run" });

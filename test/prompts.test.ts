@@ -23,7 +23,8 @@ assert.equal(total([{ price: 0.999, count: 1 }], 0), 1);
 
 const bash = (command: string) => calls("bash", { command });
 const read = (file_path: string) => calls("read", { file_path });
-const edit = (file_path: string, old_string: string, new_string: string) => calls("edit", { file_path, old_string, new_string });
+const edit = (file_path: string, old_string: string, new_string: string) =>
+  calls("edit", { file_path, old_string, new_string });
 
 /** One call a reply, which is the worst case: calls of one reply share a prompt. */
 const BUG_FIX = [
@@ -50,7 +51,7 @@ const BUG_FIX = [
   bash("npm test"),
   edit("src/cart.js", "(items, discount)", "(items, discount = 0)"),
   edit("test/cart.js", "0), 1);\n", "0), 1);\nassert.equal(total([]), 0);\n"),
-  bash("npm test; echo \"exit $?\""),
+  bash('npm test; echo "exit $?"'),
   bash("npm run lint"),
   bash("head -5 CHANGELOG.md"),
   edit("CHANGELOG.md", "# Changes\n", "# Changes\n\n- Totals count quantities.\n"),
@@ -68,7 +69,12 @@ async function promptsFor(settings: Partial<Settings>, always: number): Promise<
     if (answered++ < always) for (const choice of choices) choice.remember = "conversation";
     return answer;
   };
-  const scene = await story({ files: FILES, settings, model: [...BUG_FIX, says("Fixed.")], approvals: BUG_FIX.map(() => approve) });
+  const scene = await story({
+    files: FILES,
+    settings,
+    model: [...BUG_FIX, says("Fixed.")],
+    approvals: BUG_FIX.map(() => approve),
+  });
   if (settings.sandbox && !(await scene.host.shell.canSandbox())) return undefined;
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
   for (const args of [["init"], ["add", "."], [...identity, "commit", "-m", "Start"]]) {

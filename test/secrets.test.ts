@@ -30,9 +30,17 @@ describe("masking", () => {
     ];
     const files = { ".gitignore": "apps\n", "apps/web/.env.local": lines.join("\r\n") };
     const { mask } = (await story({ files })).host.secrets;
-    const values = ["first-value", "single # quoted", 'say "hi" twice', "plain-words", "commented-out", "我的密码一二三"];
+    const values = [
+      "first-value",
+      "single # quoted",
+      'say "hi" twice',
+      "plain-words",
+      "commented-out",
+      "我的密码一二三",
+    ];
     const parts = ["p%40ss-w0rd", "p@ss-w0rd", "T0a1B2c3D4e5F6g7H8i9", "9f8e7d6c5b4a39281706f5e4d3c2b1a0", "Tr0ub4dor"];
-    for (const value of [...values, ...parts, "4821"]) assert.match(await mask(`<${value}>`), /^<\[masked:[^\]]+\]>$/, value);
+    for (const value of [...values, ...parts, "4821"])
+      assert.match(await mask(`<${value}>`), /^<\[masked:[^\]]+\]>$/, value);
     assert.doesNotMatch(await mask(JSON.stringify(values)), /twice/);
     assert.equal(await mask(lines[6]), "DATABASE_URL=postgres://app:[masked:DATABASE_URL]@db.internal:5432/shop");
     assert.equal(await mask("148213"), "148213");
@@ -42,19 +50,28 @@ describe("masking", () => {
     const env = `DEBUG=true\nPORT=3000\nHOST=localhost\nNODE_ENV=production\nAPP_NAME=Bookshop\nEMPTY_TOKEN=
 API_URL=https://api.shop.invalid/v1\nMODEL=deepseek-v4-flash-2026\nDB_PASSWORD=postgres\nMAX_TOKENS=128000
 TOKEN_TTL=3600\nKEY_PATH=./certs/dev.crt\nAUTH_PROVIDER=github\nOTHER_SECRET=\${DB_PASSWORD}\nKEYBOARD=dvorak
-BYPASS_LIST=intranet\nTZ=Asia/Shanghai\nAUTHOR=somebody\nMONKEY=capuchin\nAUTH_DOMAIN=shop.invalid`;
+BYPASS_LIST=intranet\nTZ=Asia/Shanghai\nAUTHOR=somebody\nMONKEY=capuchin\nAUTH_DOMAIN=shop.invalid\nPG_USER=shopapp\nPG_PASSWORD=shopapp`;
     const { mask } = (await story({ files: { ".env": env, ".env.example": "API_KEY=put-it-here" } })).host.secrets;
-    const code = `put-it-here task-${"a1".repeat(20)} postgres://user:password@db \`redis://a:\${pass}@b\`
+    const code = `\nput-it-here task-${"a1".repeat(20)} postgres://user:password@db \`redis://a:\${pass}@b\`
       if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) return "0123456789abcdef0123456789abcdef01234567";`;
     assert.equal(await mask(env + code), env + code);
   });
 
   it("masks keys line by line, in key files, in .env files and in plain sight", async () => {
     const [inFile, quoted, escaped, unknown] = [privateKey(), privateKey(), privateKey(), privateKey()];
-    const files = { "tls/server.key": inFile.replaceAll("\n", "\r\n"), ".env": `A="${quoted}"\nB=${JSON.stringify(escaped)}` };
+    const files = {
+      "tls/server.key": inFile.replaceAll("\n", "\r\n"),
+      ".env": `A="${quoted}"\nB=${JSON.stringify(escaped)}`,
+    };
     const { mask } = (await story({ files })).host.secrets;
-    for (const line of [inFile, quoted, escaped].flatMap(bodyOf)) assert.match(await mask(`f:2:${line}`), /^f:2:\[masked:\S+\]$/);
-    for (const text of [unknown, JSON.stringify(unknown), unknown.replace(/^/gm, "+"), unknown.replace(/^/gm, "a.txt:1:")]) {
+    for (const line of [inFile, quoted, escaped].flatMap(bodyOf))
+      assert.match(await mask(`f:2:${line}`), /^f:2:\[masked:\S+\]$/);
+    for (const text of [
+      unknown,
+      JSON.stringify(unknown),
+      unknown.replace(/^/gm, "+"),
+      unknown.replace(/^/gm, "a.txt:1:"),
+    ]) {
       const masked = await mask(text);
       for (const line of bodyOf(unknown)) assert.ok(!masked.includes(line.slice(0, 20)), masked);
       assert.equal(masked.split("\n").length, text.split("\n").length);
@@ -107,7 +124,10 @@ describe("secrets in a conversation", () => {
       ],
       approvals: ["accept", "accept", "accept"],
     });
-    assert.equal((await scene.agent.send({ text: "Go.", attachments: [{ label: "Terminal", text: PASSWORD }] })).reason, "done");
+    assert.equal(
+      (await scene.agent.send({ text: "Go.", attachments: [{ label: "Terminal", text: PASSWORD }] })).reason,
+      "done",
+    );
     assert.match(scene.results()[0].text, /\.env:DB_PASSWORD=\[masked:DB_PASSWORD\]/);
     assert.match(scene.results()[3].text, /OTHER_TOKEN=\[masked:OTHER_TOKEN\]/);
     assert.doesNotMatch(everything(scene), new RegExp(`${PASSWORD}|another-project`));
@@ -139,7 +159,10 @@ describe("secrets in a conversation", () => {
       ],
     });
     await scene.send();
-    assert.deepEqual(scene.results().map(({ outcome }) => outcome), ["ok", "ok", "ok", "error", "denied"]);
+    assert.deepEqual(
+      scene.results().map(({ outcome }) => outcome),
+      ["ok", "ok", "ok", "error", "denied"],
+    );
     assert.equal(scene.read("a.js"), `open("${PASSWORD}", 1);\n`);
     assert.equal(scene.read(".env"), `PORT=1\n${ENV}`);
     assert.throws(() => scene.read("b.js"), /ENOENT/);

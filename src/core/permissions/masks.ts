@@ -19,9 +19,8 @@ const TOKEN = new RegExp(
     .join("|")})`,
   "g",
 );
-/** Up to the end of the text, where output was cut before the key's last line. */
-const PRIVATE_KEY =
-  /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,16384}?(?:-----END |$)|-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{16384}/g;
+/** A header that a quote follows is code that looks for keys. Output may be cut before a key's last line. */
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?=[\s\\])(?:(?!-----END ).){0,16384}(?:-----END )?/gs;
 const KEY_LINE =
   /(?<!\\)[A-Za-z0-9+/]{40,}={0,2}|(?<=^[+-]?|\\n)[A-Za-z0-9+/]{4,}={0,2}(?=(?:\r?\n|\\n)[+ -]?-----END )/gm;
 const URL_PASSWORD = /:\/\/([^\s:/@'"]{0,100}):([^\s/@'"]{1,200})@([\w.-]+)/g;

@@ -3,15 +3,16 @@ import { isEnvFile } from "./sensitive";
 
 type Entry = [name: string, value: string];
 
-const SECRET_NAME =
-  /secret|passw|passphrase|token|credential|private|salt|signature|cookie|dsn|webhook|(key|pass|pwd|pw|auth|pin|pat|sk)s?(?![a-z])/i;
+const SECRET_WORD = /secret|passw|passphrase|token|credential|private|salt|signature|cookie|dsn|webhook|auth$/i;
+/** These count only as words: not in MONKEY or BYPASS. */
+const SHORT_SECRET_WORD = /(^|[^a-z]|api|app|access|db|pg|ssh|sign|aes)(key|pass|pwd|pw|pin|pat|sk)s?(?![a-z])/i;
 const ABOUT_A_SECRET =
-  /(^|[_.-])(path|file|dir|name|user|username|host|port|header|type|method|provider|mode|prefix|algorithm|ttl|expiry|expires(_in)?|expiration|lifetime|timeout|length|rounds|limit|enabled|required|region|issuer|audience)$|^max_|_max_/i;
+  /(^|[_.-])(path|file|dir|name|user|username|host|port|header|type|method|provider|mode|prefix|algorithm|ttl|expiry|expires(_in)?|expiration|lifetime|timeout|length|rounds|limit|enabled|required|region|domain|issuer|audience)$|^max_|_max_/i;
 const ORDINARY =
   /^(true|false|yes|no|on|off|null|none|nil|undefined|localhost|dev|development|prod|production|test|testing|staging|local|debug|default|required|optional|enabled|disabled|admin|root|user|guest|postgres|mysql|redis|mongo|pass|passwd|password|pwd|secret|token|key|example|changeme|change[-_]me|todo|x+|\*+|\.+|[\d.]+(ms|[smhd])|\d{1,3}(\.\d{1,3}){3})$/i;
-const PLACEHOLDER = /^(\$\{.*\}|\$[A-Z_][A-Z_\d]*|\$\(.*\)|\{.*\}|<.*>|%\w+%?|%\(\w+\)s|#\{.*\}|your[-_ ].*)$/s;
+const PLACEHOLDER = /^(\$\{.*\}|\$[A-Z_][A-Z_\d]*|\$\(.*\)|\{.*\}|<.*>|%\w+%?|%\(\w+\)s|#\{.*\}|(your|YOUR)[-_ ].*)$/s;
 const ASSIGNMENT =
-  /^[ \t]*(?:#[ \t]*)?(?:export[ \t]+|set[ \t]+)?([\w.-]+)[ \t]*(?:=|:[ \t])[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|([^\r\n]*))/gms;
+  /^[ \t]*(?:#[ \t]*)?(?:export[ \t]+|set[ \t]+)?([\p{L}\w.-]+)[ \t]*(?:=|:[ \t])[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|([^\r\n]*))/gmsu;
 const FIELD =
   /([\w-]+)["']?[ \t]*[:=][ \t]*(?:"((?:\\.|[^"\\\r\n])*)"|'([^'\r\n]*)'|([^\s"'{[][^\r\n]*))|\b(password)[ \t]+(\S+)/g;
 
@@ -23,7 +24,10 @@ export function secretValues(path: string, text: string): Entry[] {
   const keyLines = /PRIVATE KEY|PuTTY-User-Key|^\S+\s*$/.test(text)
     ? (text.match(/^[A-Za-z0-9+/_-]{20,}={0,2}(?=\r?$)/gm) ?? [])
     : [];
-  return [...entries.flatMap(secretParts), ...keyLines.map((line): Entry => [file, line])];
+  // A password that is also the name of the database or its user is all over the project.
+  const open = new Set(entries.filter((entry) => secretParts(entry).length === 0).map(([, value]) => value));
+  const secrets = entries.flatMap(secretParts).filter(([, value]) => !(open.has(value) && /^[a-z_-]+$/.test(value)));
+  return [...secrets, ...keyLines.map((line): Entry => [file, line])];
 }
 
 /** Values that every project has, which would garble ordinary text if they were masked. */
@@ -55,7 +59,7 @@ function fields(file: string, text: string): Entry[] {
 }
 
 function secretParts([name, value]: Entry): Entry[] {
-  const named = SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name);
+  const named = namesSecret(name);
   const lines = value.split(/\r?\n|(?:\\r)?\\n/).map((line) => line.trim());
   let parts: string[];
   if (/^[\w+.:-]+:\/\//.test(value)) parts = urlSecrets(value);
@@ -73,11 +77,16 @@ function secretParts([name, value]: Entry): Entry[] {
   return parts.filter((part) => !isOrdinary(part)).map((part) => [name, part]);
 }
 
+function namesSecret(name: string): boolean {
+  const snake = name.replace(/(?<=[a-z])(?=[A-Z])/g, "_");
+  return (SECRET_WORD.test(snake) || SHORT_SECRET_WORD.test(snake)) && !ABOUT_A_SECRET.test(snake);
+}
+
 /** The host and the path of an address are left readable. */
 function urlSecrets(url: string): string[] {
   const password = /:\/\/[^:/@]*:(.+)@/.exec(url)?.[1];
   const parameters = [...url.matchAll(/[?&;]([\w-]+)=([^&;]+)/g)].flatMap(([, name = "", value = ""]) =>
-    SECRET_NAME.test(name) ? value : [],
+    namesSecret(name) ? value : [],
   );
   const pieces = url.split(/[/:@?&=.;]/).filter(looksRandom);
   return [...(password ? [password, unescapeUrl(password)] : []), ...parameters, ...pieces];
