@@ -5,7 +5,7 @@ import { type ModelServer, type Script, type ServerOptions, startModelServer } f
 
 export const protocols = ["openai", "anthropic"] as const;
 
-export const readSpec = { name: "read", description: "Read a file.", parameters: { type: "object", properties: {} } };
+const readSpec = { name: "read", description: "Read a file.", parameters: { type: "object", properties: {} } };
 
 export const user = (text: string): Message => ({ role: "user", text });
 

@@ -14,6 +14,7 @@ const LOADING_NOTICE_MS = 2000;
 /** How long to wait for usage after the finish reason, from a server that leaves the stream open. */
 const LINGER_MS = 2000;
 const HEAD_BYTES = 4096;
+const NEWLINE = 0x0a;
 
 /** One request, from its first byte to a whole reply or a `ModelError`, under deadlines of its own. */
 export class Attempt {
@@ -78,15 +79,19 @@ export class Attempt {
 
   /** Sees the bytes before the SDK does, since it hides keep-alives. */
   async *#watch(body: HttpResponse["body"]): AsyncGenerator<Uint8Array> {
+    const unended: Uint8Array[] = [];
     for await (const piece of body) {
       this.#timers.silence?.refresh();
       const text = this.#started ? "" : Buffer.from(piece.subarray(0, HEAD_BYTES)).toString();
       if (this.#head.length < HEAD_BYTES) this.#head += text;
-      yield piece;
+      // The decoder scans all that it holds for each piece, so a long line is handed over whole.
+      unended.push(piece);
+      if (piece.includes(NEWLINE)) yield Buffer.concat(unended.splice(0));
       if (this.#started || this.#queued || !/^: ?\S|^event: ping/m.test(this.#head + text)) continue;
       this.#queued = true;
       this.onDelta({ kind: "waiting", why: "queued" });
     }
+    yield* unended;
   }
 
   /** Keep-alives put off the silence deadline but not the token deadline, so a stream cannot idle for ever. */

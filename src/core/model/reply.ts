@@ -115,7 +115,8 @@ export class ReplyBuilder {
   #callFor({ index, id, name, arguments: text }: CallPiece): ToolCall {
     const open = index === undefined ? this.#calls.at(-1) : this.#callAt.get(index);
     const another =
-      open && ((id && open.id && id !== open.id) || (name && text && open.name && isJsonObject(open.arguments)));
+      open &&
+      ((id && open.id && id !== open.id) || (name && startsCall(text) && open.name && isJsonObject(open.arguments)));
     const continued = another ? undefined : (open ?? (id || name ? undefined : this.#calls.at(-1)));
     const call = continued ?? { id: "", name: "", arguments: "" };
     if (!continued) this.#calls.push(call);
@@ -144,6 +145,10 @@ export class ReplyBuilder {
   #fail(kind: ModelErrorKind, message: string): never {
     throw new ModelError(kind, message, { usage: this.usage });
   }
+}
+
+function startsCall(text: unknown): boolean {
+  return typeof text === "string" ? text.startsWith("{") : text !== undefined;
 }
 
 function newCallId(): string {

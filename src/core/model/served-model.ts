@@ -4,6 +4,7 @@ import { Attempt } from "./attempt";
 import { chatCompletions } from "./chat-completions";
 import { loadedFacts } from "./discovery";
 import type { Endpoint } from "./endpoint";
+import { IMAGE_TOKENS } from "./images";
 import { messages } from "./messages";
 import {
   type Delta,
@@ -22,7 +23,6 @@ const wires: Record<Protocol, Wire> = { openai: chatCompletions, anthropic: mess
 
 /** Below this, the instructions and a file or two fill the window. */
 const SMALL_WINDOW = 16_384;
-const IMAGE_TOKENS = 1024;
 
 /** A model behind a server, in either protocol. */
 export class ServedModel implements Model {
