@@ -26,8 +26,8 @@ const TASKS = [
 ];
 
 describe("commands in the editor", () => {
-  let editor;
-  let server;
+  let editor: Awaited<ReturnType<typeof launchEditor>>;
+  let server: Awaited<ReturnType<typeof startModelServer>>;
   before(async () => {
     server = await startModelServer();
     editor = await launchEditor({

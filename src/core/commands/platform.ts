@@ -50,8 +50,10 @@ const POWERSHELL_RUNNER = [
   "$env:REINS_COMMAND = $null",
   // A line that leaves early by `return` has not failed.
   "$reinsOk = $true",
-  "try { $reinsBlock = [scriptblock]::Create($reinsLine + [char]10 + [char]10 + '$reinsOk = $?') }" +
+  // Parsed alone first, so that a syntax error quotes the line and not what is added to it.
+  "try { $null = [scriptblock]::Create($reinsLine) }" +
     " catch { [Console]::Error.WriteLine($_.Exception.InnerException.Message); exit 1 }",
+  "$reinsBlock = [scriptblock]::Create($reinsLine + [char]10 + [char]10 + '$reinsOk = $?')",
   // The display is closed by hand, or a table still waiting to be laid out would be lost at `exit` or `throw`.
   "$reinsOut = { Out-Host }.GetSteppablePipeline()",
   "$reinsOut.Begin($true)",
