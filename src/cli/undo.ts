@@ -5,7 +5,7 @@ import { planUndo } from "../core/changes/undo-plan";
 import { findConversation } from "../core/session/catalog";
 import { createCliHost } from "./host";
 import { parseOptions, UsageError } from "./options";
-import { printOut } from "./print";
+import { printError, printOut } from "./print";
 
 export async function undoCommand(args: string[]): Promise<number> {
   const { values, positionals } = parseOptions(args, {
@@ -22,7 +22,9 @@ export async function undoCommand(args: string[]): Promise<number> {
   const agent = await Agent.open(host, await findConversation(host, name));
   const { session } = agent;
 
-  const from = values.all ? 0 : (await lastChangingTurn(host, session))?.seq;
+  const turn = values.all || values.redo ? undefined : await lastChangingTurn(host, session);
+  if (turn) printError(`The turn: ${turn.text.trim().split("\n", 1)[0]?.slice(0, 100)}`);
+  const from = values.all ? 0 : turn?.seq;
   const scope = values.redo ? lastUndo(session) : from !== undefined && (await changesSince(host, session, from));
   if (!scope) {
     printOut(values.redo ? "There is no undo to take back." : "There is nothing to undo.");

@@ -50,7 +50,7 @@ describe("read", () => {
     const files = { "src/index.ts": "x", empty: "", bin: "a\0b", "a.png": Buffer.from("\x89PNG\r\n", "latin1") };
     const names = ["src", "empty", "bin", "src/indx.ts", "src/index.js", "lib/index.ts", "nothing"];
     assert.deepEqual(await resultsOf(files, ...names.map((name) => reads(name))), [
-      "index.ts\n[A folder of 1 entries.]",
+      "index.ts\n[This is a folder.]",
       "[The file is empty.]",
       "This is a binary file of 3 bytes.",
       ...Array(3).fill("The file does not exist. Did you mean src/index.ts?"),

@@ -1,3 +1,5 @@
+import { clipLine } from "./clip";
+
 const MAX_LINES = 60;
 const MAX_LINE_LENGTH = 400;
 const WORD = /\w+|[^\s\w]/gu;
@@ -55,7 +57,5 @@ function clipAround(line: string, wanted: string[]): string {
   if (line.length <= room) return line;
   const present = longestWords(wanted.join(" ")).filter((word) => line.includes(word));
   const word = present.find((one) => line.indexOf(one) === line.lastIndexOf(one)) ?? present[0] ?? "";
-  const start = Math.max(0, line.indexOf(word) - room / 2);
-  const end = start + room;
-  return `${start > 0 ? "…" : ""}${line.slice(start, end)}${end < line.length ? "…" : ""}`;
+  return clipLine(line, Math.max(0, line.indexOf(word) - (room >> 1)), room);
 }

@@ -1,3 +1,4 @@
+import { clipLine } from "./clip";
 import type { FileDiff } from "./draft";
 import { countChanges, type Hunk, lineEnd, lineStart, sharedEnds, spliceOf, splitHunks, splitLines } from "./hunks";
 import { sameHunk } from "./merge";
@@ -84,11 +85,5 @@ function changedLines({ removed, added }: Hunk, most: number): string[] {
 }
 
 function marked(mark: string, lines: string[], from = 0): string[] {
-  return lines.map((ended, index) => {
-    const line = ended.endsWith("\n") ? ended.slice(0, -1) : ended;
-    if (line.length <= MAX_LINE_LENGTH) return mark + line;
-    const start = index === 0 ? from : 0;
-    const end = start + MAX_LINE_LENGTH;
-    return `${mark}${start > 0 ? "…" : ""}${line.slice(start, end)}${end < line.length ? "…" : ""}`;
-  });
+  return lines.map((line, index) => mark + clipLine(line.replace(/\n$/, ""), index === 0 ? from : 0, MAX_LINE_LENGTH));
 }

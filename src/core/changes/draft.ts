@@ -116,7 +116,9 @@ export class Draft {
     const paths = approved.map(({ path }) => path);
     // A language server that fails must not cost the edit or its record.
     const check =
-      paths.length > 0 ? await host.editor?.problems.watch(paths, signal).catch(() => undefined) : undefined;
+      paths.length > 0
+        ? await host.editor?.problems.watch(paths, signal, this.agent).catch(() => undefined)
+        : undefined;
     const changed: FileDelta[] = [];
     for (const file of approved) changed.push(...(await file.write(signal)));
     if (changed.length === 0) return { changed, problems: "" };

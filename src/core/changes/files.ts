@@ -1,3 +1,5 @@
+import type { Agent } from "../agent/agent";
+
 /** The disk. Paths are absolute. */
 export interface Files {
   /** Resolves symlinks, also where the path's end does not exist yet. */
@@ -37,5 +39,5 @@ export interface Problems {
    * Call before writing these files, and call what it returns afterwards. That gives the text for the model
    * on the errors that the change introduced, or an empty string.
    */
-  watch(paths: readonly string[], signal: AbortSignal): Promise<() => Promise<string>>;
+  watch(paths: readonly string[], signal: AbortSignal, agent: Agent): Promise<() => Promise<string>>;
 }

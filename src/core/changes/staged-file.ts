@@ -70,7 +70,7 @@ export class StagedFile {
   decide(decision: FileDecision, why = ""): void {
     const changesNothing = decision.kind === "revise" && decision.text === this.proposal()?.after;
     this.decision = changesNothing ? { kind: "accept" } : decision;
-    this.why = why;
+    this.why = decision.kind === "accept" ? "" : why;
   }
 
   async add(callId: string, change: Change): Promise<void> {

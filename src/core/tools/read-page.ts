@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { cutNear } from "../changes/clip";
 import { countBreaks, lineEnd } from "../changes/hunks";
 
 const MAX_LINES = 2000;
@@ -55,9 +56,8 @@ export function pageOf(text: string, { offset = 1, limit = MAX_LINES, column, ro
 function partOfLine(line: string, number: number, of: number, column: number | undefined, bytes: number): string {
   const start = Math.max(0, (column ?? 1) - 1);
   if (start >= line.length) throw new Error(`Line ${number} has only ${line.length} characters.`);
-  let end = start + fitting(line, start, column === undefined ? Math.min(FIRST_LOOK_BYTES, bytes) : bytes);
-  // A secret that is cut in two would not be recognised and masked.
-  if (end < line.length) end -= /[\s"',;]([^\s"',;]*)$/.exec(line.slice(end - 300, end))?.[1]?.length ?? 0;
+  const size = column === undefined ? Math.min(FIRST_LOOK_BYTES, bytes) : bytes;
+  const end = cutNear(line, start + fitting(line, start, size), -1);
   const ways = [
     end < line.length ? ` Continue with offset=${number}, column=${end + 1}.` : "",
     number < of ? ` The next line is offset=${number + 1}.` : "",

@@ -1,21 +1,19 @@
-import { extname, join } from "node:path";
+import { join } from "node:path";
 import { t } from "@vscode/l10n";
 import * as z from "zod";
 import type { Agent } from "../agent/agent";
-import { asBuffer, roundTrips, UNREADABLE } from "../changes/encoding";
+import { roundTrips, UNREADABLE } from "../changes/encoding";
 import { Seen } from "../changes/seen";
 import type { TextFile } from "../changes/text-file";
 import { openFile } from "../changes/versions";
 import type { Host } from "../host";
+import { imageOf, isImagePath, MAX_IMAGE_BYTES } from "../model/images";
 import { History } from "../session/history";
 import { displayPath, resolvePath } from "../workspace";
 import { missingFile } from "./missing-file";
 import { type PageRequest, pageOf } from "./read-page";
 import { defineTool, type ToolOutput } from "./tool";
 
-const IMAGE_EXTENSIONS = new Set([".png", ".jpg", ".jpeg", ".gif", ".webp"]);
-const IMAGE_SIGNATURES = { png: /^\x89PNG/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8/, webp: /^RIFF.{4}WEBP/s };
-const MAX_IMAGE_MEGABYTES = 5;
 const MAX_NAMES = 200;
 
 export const readTool = defineTool({
@@ -42,7 +40,7 @@ export const readTool = defineTool({
       async run() {
         const stat = await host.files.stat(path);
         if (stat?.kind === "folder") return listFolder(host, path);
-        const isImage = stat?.kind === "file" && IMAGE_EXTENSIONS.has(extname(path).toLowerCase());
+        const isImage = stat?.kind === "file" && isImagePath(path);
         return isImage ? readImage(agent, path, stat.size) : readText(agent, path, request);
       },
     };
@@ -58,12 +56,14 @@ async function readText(agent: Agent, path: string, request: PageRequest): Promi
   const read = { asked, first, last, of };
   const file = { path: realPath, hash: content.hash };
 
-  const reference = referenceTo(agent, file, asked, first === 1 && last === of);
+  const isWhole = first === 1 && last === of;
+  const reference = referenceTo(agent, file, asked, isWhole);
   if (reference && reference.length < text.length) {
     return { text: reference, summary: t("unchanged"), seen: [{ ...file, read: { ...read, byReference: true } }] };
   }
   const remarks = [unsaved && "[The user's unsaved text; the file on disk differs.]", encodingRemark(content, text)];
-  const summary = first === 1 && last === of ? t("{0} lines", of) : t("lines {0}-{1}", first, Math.max(first, last));
+  const count = of === 1 ? t("1 line") : t("{0} lines", of);
+  const summary = isWhole ? count : t("lines {0}-{1}", first, Math.max(first, last));
   return { text: [text, ...remarks].filter(Boolean).join("\n"), summary, seen: [{ ...file, read }] };
 }
 
@@ -86,15 +86,11 @@ function encodingRemark({ codec, bytes, raw }: TextFile, shown: string): string 
 }
 
 async function readImage(agent: Agent, path: string, size: number): Promise<ToolOutput> {
-  const { files } = agent.host;
   if (!(await agent.model()).takesImages) throw new Error("This is an image, which this model cannot see.");
-  if (size > MAX_IMAGE_MEGABYTES * 2 ** 20) throw new Error(`The image is over ${MAX_IMAGE_MEGABYTES} MB.`);
-  const bytes = asBuffer(await files.readBytes(path));
-  const head = bytes.toString("latin1", 0, 12);
-  const [type] = Object.entries(IMAGE_SIGNATURES).find(([, signature]) => signature.test(head)) ?? [];
-  if (!type) throw new Error("This is not a PNG, JPEG, GIF or WebP image, whatever its name says.");
-  const images = [{ mediaType: `image/${type}`, base64: bytes.toString("base64") }];
-  return { text: "[The image is attached.]", images, summary: t("image") };
+  if (size > MAX_IMAGE_BYTES) throw new Error(`The image is over ${MAX_IMAGE_BYTES / 2 ** 20} MB.`);
+  const image = imageOf(await agent.host.files.readBytes(path));
+  if (!image) throw new Error("This is not a PNG, JPEG, GIF or WebP image, whatever its name says.");
+  return { text: "[The image is attached.]", images: [image], summary: t("image") };
 }
 
 async function listFolder({ files }: Host, folder: string): Promise<ToolOutput> {
@@ -104,7 +100,7 @@ async function listFolder({ files }: Host, folder: string): Promise<ToolOutput> 
     return stat?.kind === "folder" ? `${name}/` : name;
   };
   const shown = await Promise.all(names.slice(0, MAX_NAMES).map(label));
-  const more = names.length > shown.length ? " Use glob for the rest." : "";
-  const text = [...shown, `[A folder of ${names.length} entries.${more}]`].join("\n");
-  return { text, summary: t("{0} entries", names.length) };
+  const more = names.length > shown.length ? ` Use glob for its other ${names.length - shown.length} entries.` : "";
+  const text = [...shown, `[This is a folder.${more}]`].join("\n");
+  return { text, summary: t("folder") };
 }

@@ -1,0 +1,16 @@
+const LONGEST_SECRET = 200;
+const WORD = /[\w+/=.~-]/;
+
+/** Moves a cut in a line out of the word that it splits, since half a secret would not be recognised and masked. */
+export function cutNear(line: string, at: number, step: 1 | -1): number {
+  const splitsWord = (cut: number) => WORD.test(line[cut - 1] ?? "") && WORD.test(line[cut] ?? "");
+  for (let cut = at; Math.abs(cut - at) <= LONGEST_SECRET; cut += step) if (!splitsWord(cut)) return cut;
+  return at;
+}
+
+/** About `length` characters of a line from `from` on, with the cuts marked. */
+export function clipLine(line: string, from: number, length: number): string {
+  if (line.length <= length) return line;
+  const [start, end] = [cutNear(line, from, -1), cutNear(line, from + length, 1)];
+  return `${start > 0 ? "…" : ""}${line.slice(start, end)}${end < line.length ? "…" : ""}`;
+}
