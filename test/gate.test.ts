@@ -194,7 +194,7 @@ describe("rules", () => {
       permissions: { allow: ["Bash(make b)"] },
     });
 
-    for (const rules of host.gate.listRules(agent)) if (rules.scope !== "file") rules.remove(rules.allow[0]);
+    for (const rules of host.gate.listRules(agent)) if (rules.scope !== "file") await rules.remove(rules.allow[0]);
     assert.deepEqual(await runs(agent), ["ask", "ask"]);
     assert.equal((await runs(restarted))[1], "ask");
 

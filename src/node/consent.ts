@@ -44,8 +44,8 @@ export class Consents {
   }
 
   /** Stores an answer, as when the user changes their mind. */
-  set(subject: ConsentSubject, granted: boolean): void {
-    this.record(subject).update({ content: digest(subject.detail), granted });
+  set(subject: ConsentSubject, granted: boolean): Promise<void> {
+    return this.record(subject).update(() => ({ content: digest(subject.detail), granted }));
   }
 
   private async ask(subject: ConsentSubject, conversation: string, signal: AbortSignal): Promise<boolean> {
@@ -54,7 +54,7 @@ export class Consents {
       signal,
     );
     // The command line also says no when nobody is there to ask, so its no lasts only for the run.
-    if (granted || this.host.editor) this.set(subject, granted);
+    if (granted || this.host.editor) await this.set(subject, granted);
     return granted;
   }
 

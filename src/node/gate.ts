@@ -68,7 +68,7 @@ export function createGate(host: Host, options: NodeOptions): Gate {
           allow: [...session.fold(ConversationRules).rules],
           ask: [],
           deny: [],
-          remove: (rule) => session.append({ type: "rule", rule, removed: true }),
+          remove: async (rule) => void session.append({ type: "rule", rule, removed: true }),
         },
         {
           scope: "workspace",

@@ -26,10 +26,11 @@ export class RuleFiles {
     return this.rulesOf(record.path, record.read(), this.anchors());
   }
 
-  store(change: (allow: string[]) => string[]): void {
-    const allow = change(this.stored().allow.map((rule) => rule.text));
-    const record = this.record();
-    record.update({ permissions: { ...Object(record.read().value.permissions), allow: [...new Set(allow)] } });
+  store(change: (allow: string[]) => string[]): Promise<void> {
+    return this.record().update(({ permissions }) => {
+      const { allow = [], ...others } = Object(permissions);
+      return { permissions: { ...others, allow: [...new Set(change([allow].flat()))] } };
+    });
   }
 
   /** Claude Code's settings, in each open folder and in the user's home. */

@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
-import { mkdirSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { t } from "@vscode/l10n";
-import { writeFileSync } from "atomically";
+import { replaceFile } from "./files";
 import { readSettingsFile, type SettingsFile } from "./settings-file";
 
 const VERSION = 1;
+
+/** Updates take turns, so that none is lost. */
+let updating: Promise<unknown> = Promise.resolve();
 
 /** A small, versioned JSON file under REINS_HOME, found by a key. */
 export class StoredRecord {
@@ -25,12 +28,16 @@ export class StoredRecord {
   }
 
   /** Refuses to replace a file that it cannot read whole. */
-  update(fields: Record<string, unknown>): void {
-    const { value, problem } = this.read();
-    if (problem) throw new Error(problem);
-    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    const record = { version: VERSION, key: this.key, ...value, ...fields };
-    writeFileSync(this.path, `${JSON.stringify(record, null, 2)}\n`, { mode: 0o600 });
+  update(change: (value: SettingsFile["value"]) => Record<string, unknown>): Promise<void> {
+    const updated = updating.then(async () => {
+      await mkdir(dirname(this.path), { recursive: true, mode: 0o700 });
+      const { value, problem } = this.read();
+      if (problem) throw new Error(problem);
+      const record = { version: VERSION, key: this.key, ...value, ...change(value) };
+      await replaceFile(this.path, Buffer.from(`${JSON.stringify(record, null, 2)}\n`), { mode: 0o600 });
+    });
+    updating = updated.catch(() => {});
+    return updated;
   }
 }
 

@@ -39,7 +39,7 @@ export type RuleEvent = { type: "rule"; rule: string; removed?: true };
 
 export type RuleListing = Record<"allow" | "ask" | "deny", string[]> &
   (
-    | { scope: RuleScope; remove(rule: string): void }
+    | { scope: RuleScope; remove(rule: string): Promise<void> }
     /** A settings file, whose allow rules count only once adopted. */
-    | { scope: "file"; path: string; adopted: boolean; adopt(adopted: boolean): void }
+    | { scope: "file"; path: string; adopted: boolean; adopt(adopted: boolean): Promise<void> }
   );

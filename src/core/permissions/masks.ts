@@ -35,11 +35,15 @@ export class Masker {
   add(name: string, value: string): void {
     if (this.masks.has(value)) return;
     const label = name.replace(/[^\w.-]/g, "_");
-    // As it stands in JSON and in a URL.
-    for (const form of new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())])) {
-      const count = (this.counts.get(label) ?? 0) + 1;
-      this.counts.set(label, count);
-      this.masks.set(form, `[masked:${label}${count > 1 ? `#${count}` : ""}]`);
+    const count = (this.counts.get(label) ?? 0) + 1;
+    this.counts.set(label, count);
+    const forms = {
+      "": value,
+      ".json": JSON.stringify(value).slice(1, -1),
+      ".url": encodeURIComponent(value.toWellFormed()),
+    };
+    for (const [suffix, form] of Object.entries(forms)) {
+      if (!this.masks.has(form)) this.masks.set(form, `[masked:${label}${count > 1 ? `#${count}` : ""}${suffix}]`);
     }
     this.known = undefined;
   }

@@ -7,7 +7,7 @@ import { showError } from "../messages";
 
 interface Item extends vscode.QuickPickItem {
   /** Removes the rule, or gives or takes back consent. */
-  change?(): void;
+  change?(): Promise<void>;
   /** The file that holds the rule. */
   path?: string;
 }
@@ -27,10 +27,10 @@ function manageRules(app: App): void {
         ? t("Choose a rule to remove it, or to open the file that holds it")
         : t("There are no rules yet. Always Allow on an approval adds one.");
   };
-  const choose = (item: Item | undefined) => {
+  const choose = async (item: Item | undefined) => {
     try {
       if (item?.path) void vscode.window.showTextDocument(vscode.Uri.file(item.path));
-      item?.change?.();
+      await item?.change?.();
       refresh();
     } catch (error) {
       showError(error);
