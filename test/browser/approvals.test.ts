@@ -80,7 +80,8 @@ describe("answering the agent", () => {
   });
 
   it("answers questions with an option, several, or free text", async () => {
-    const ask = (question: string, more = {}) => calls("ask", { question, options: ["Red", "Green", "Blue"], ...more });
+    const ask = (question: string, more = {}) =>
+      calls("ask_user_question", { question, options: ["Red", "Green", "Blue"], ...more });
     let ended = await editor.begin(ask("Which colour?"));
     await editor.button("Green").click();
     assert.match(await ended(), /Green/);
