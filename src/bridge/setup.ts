@@ -1,2 +1,9 @@
-export type SetupToPanel = never;
-export type SetupToHost = never;
+import type { ServerState } from "../core/extending/extensions";
+
+export type { ServerState };
+
+export type SetupToPanel = { type: "setup/servers"; servers: ServerState[] } | { type: "setup/plan"; pending: boolean };
+
+export type SetupToHost =
+  | { type: "setup/restart"; name: string }
+  | { type: "setup/plan"; action: "open" | "approve" | "approve-with" };

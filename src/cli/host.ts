@@ -5,6 +5,7 @@ import { dialects } from "../core/model/providers";
 import { defaultSettings, type Settings } from "../core/settings";
 import { createHost, homes, type NodeOptions } from "../node/host";
 import { UsageError } from "./options";
+import { printError } from "./print";
 import { createTerminalUser } from "./user";
 
 export interface CliOptions extends Partial<Pick<NodeOptions, "allow" | "trustRepository" | "offPeak" | "user">> {
@@ -28,6 +29,7 @@ export function createCliHost({ cwd = ".", encoding = "utf8", settings: given, .
     ripgrepPath: async () => (await import("@vscode/ripgrep")).rgPath,
     encodingOf: () => encoding,
     apiKey: async (origin) => keyFor(origin, settings),
+    openUrl: process.stderr.isTTY ? (url) => printError(`Sign in to the MCP server at ${url}`) : undefined,
     ...options,
   });
 }

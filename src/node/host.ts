@@ -25,6 +25,10 @@ export interface NodeOptions extends Pick<Host, "workspace" | "settings" | "user
   fetch?: typeof fetch;
   /** Private storage for tokens. The command line has none. */
   vault?: { get(key: string): PromiseLike<string | undefined>; store(key: string, value: string): PromiseLike<void> };
+  /** Asks for a value that stays out of the conversation, such as an MCP server's token. */
+  askFor?(question: { prompt: string; password: boolean; choices?: string[]; suggested?: string }): PromiseLike<string | undefined>;
+  /** Sends the user to a sign-in page. */
+  openUrl?(url: URL): unknown;
   /** `--allow`: command prefixes that run without asking. */
   allow?: readonly string[];
   /** `--trust`: the repository's hooks, servers and allow rules need no consent. */
@@ -56,5 +60,6 @@ export function homes(): { userHome: string; dataHome: string } {
 }
 
 export async function disposeHost(host: Host): Promise<void> {
-  await Promise.all([host.shell.dispose(), host.extensions.dispose()]);
+  // Hooks for the end of a session still need the shell.
+  await host.extensions.dispose().finally(() => host.shell.dispose());
 }

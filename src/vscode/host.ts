@@ -10,6 +10,7 @@ import { editorRipgrep } from "./jobs/ripgrep";
 import { taskTools } from "./jobs/task-tool";
 import { createProblems } from "./language/problems";
 import { languageTools } from "./language/tool";
+import { plain } from "./messages";
 import { storedKey } from "./providers/keys";
 
 /** What a repository may choose for itself. Every other setting could widen the agent, so only the user's value counts. */
@@ -38,6 +39,11 @@ export function createEditorHost(context: vscode.ExtensionContext, user: User): 
     apiKey: (origin) => storedKey(context.secrets, origin),
     fetch: (...args) => fetch(...args),
     vault: context.secrets,
+    askFor: ({ prompt, password, choices, suggested }) =>
+      choices
+        ? vscode.window.showQuickPick(choices, { placeHolder: prompt, ignoreFocusOut: true })
+        : vscode.window.showInputBox({ prompt: plain(prompt), password, value: suggested, ignoreFocusOut: true }),
+    openUrl: (url) => vscode.env.openExternal(vscode.Uri.parse(url.href)),
   });
 }
 

@@ -35,6 +35,7 @@ export class Agent {
   readonly inbox = new Inbox(() => this.report({ type: "state" }));
   readonly instructions = new Instructions(this);
   private readonly activity = new Emitter<Activity>();
+  private readonly warnings = new Set<string>();
   private turn: { stop: AbortController; ended: Promise<TurnEnd> } | undefined;
   private currentStatus: Status = { kind: "idle" };
 
@@ -152,6 +153,12 @@ export class Agent {
   /** Runs a tool for the harness itself, through the gate. Nothing is logged. */
   runTool(name: string, input: unknown, signal: AbortSignal, typedByUser = false): Promise<ResultEvent> {
     return runLoneCall(this, { name, input, typedByUser }, signal);
+  }
+
+  /** Shows a warning, unless this conversation has shown it since it was opened. */
+  warnOnce(text: string): void {
+    if (!this.warnings.has(text)) this.session.append({ type: "notice", level: "warning", text });
+    this.warnings.add(text);
   }
 
   report(activity: Activity): void {

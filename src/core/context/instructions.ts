@@ -7,7 +7,7 @@ import { messageOf } from "../errors";
 import type { InstructionFile } from "../session/events";
 import { State } from "../session/state";
 import { abridge } from "../text";
-import { mayRead } from "../tools/approve-calls";
+import { mayRead } from "../tools/authorize";
 import { isInside, resolvePath, workingFolder } from "../workspace";
 import {
   foldersDownTo,
@@ -32,7 +32,6 @@ export class Instructions {
   private visited: Set<string> | undefined;
   /** The gate's answers by real path, so that the user is asked once. */
   private readonly permitted = new Map<string, boolean>();
-  private readonly reported = new Set<string>();
 
   constructor(private readonly agent: Agent) {}
 
@@ -121,9 +120,7 @@ export class Instructions {
       if (size > LARGEST_FILE) throw new Error(t("It is larger than 1 MB."));
       return (await openFile(this.agent.host, path)).content?.text.trim() ?? "";
     } catch (error) {
-      const text = t("The instructions in {0} were not loaded. {1}", path, messageOf(error));
-      if (!this.reported.has(text)) this.agent.session.append({ type: "notice", level: "warning", text });
-      this.reported.add(text);
+      this.agent.warnOnce(t("The instructions in {0} were not loaded. {1}", path, messageOf(error)));
       return "";
     }
   }

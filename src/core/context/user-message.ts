@@ -5,7 +5,7 @@ import type { Attachment, Facts, UserInput } from "../session/events";
 import { State } from "../session/state";
 import { abridge } from "../text";
 import { localDay } from "../time";
-import { mayRead } from "../tools/approve-calls";
+import { mayRead } from "../tools/authorize";
 import { displayPath } from "../workspace";
 import { freezePrefix } from "./prefix";
 
@@ -29,8 +29,9 @@ export async function admitMessage(agent: Agent, typed: UserInput, signal: Abort
   agent.choose({ model, effort });
   if (!(await freezePrefix(agent, signal))) await agent.instructions.refresh(signal);
 
-  const attachments = [...(input.attachments ?? [])];
-  if (/^\/init(\s|$)/.test(input.text.trim())) attachments.push({ label: "/init", text: INIT });
+  const { attachments = [] } = input;
+  const isInit = /^\/init(\s|$)/.test(input.text.trim());
+  const expansion = input.expansion ?? (isInit ? input.text.trim().replace("/init", INIT) : undefined);
   const facts = changedFacts(agent, { ...surroundings(agent, input), ...input.facts });
   for (const [name, value] of Object.entries(facts)) facts[name] = await host.secrets.mask(value);
   const parts = [];
@@ -38,6 +39,7 @@ export async function admitMessage(agent: Agent, typed: UserInput, signal: Abort
   session.append({
     type: "user",
     text: input.text,
+    ...(expansion !== undefined && { expansion: await host.secrets.mask(expansion) }),
     context: [...parts, describeFacts(facts, "none")].filter(Boolean).join("\n\n"),
     facts,
     ...(attachments.length > 0 && { labels: attachments.map(({ label }) => label) }),

@@ -1,13 +1,17 @@
 import type { Agent } from "../agent/agent";
+import type { Unsubscribe } from "../emitter";
 import type { UserInput } from "../session/events";
 import type { Tool, ToolOutput } from "../tools/tool";
 
 /** Where the user's skills, commands, hooks and MCP servers meet the loop. */
 export interface Extensions {
   readonly tools: readonly Tool[];
+  readonly servers: ServerList;
+  /** What the user can type after a slash. */
+  commands(): Promise<SlashCommand[]>;
   /**
-   * Runs before a message is logged: expands a slash command, runs hooks, and adds attachments such as the
-   * list of skills. Undefined drops the message.
+   * Runs before a message is logged: expands a slash command, runs hooks, and adds facts such as the list of
+   * skills. Undefined drops the message.
    */
   beforePrompt(agent: Agent, input: UserInput, signal: AbortSignal): Promise<UserInput | undefined>;
   beforeTool(agent: Agent, call: HookedCall, signal: AbortSignal): Promise<HookVerdict>;
@@ -18,6 +22,27 @@ export interface Extensions {
   /** False blocks the compaction. */
   beforeCompact(agent: Agent, trigger: "manual" | "auto", signal: AbortSignal): Promise<boolean>;
   dispose(): Promise<void>;
+}
+
+export interface SlashCommand {
+  name: string;
+  description: string;
+  hint: string;
+}
+
+export interface ServerList {
+  states(): ServerState[];
+  onDidChange(listener: () => void): Unsubscribe;
+  /** Also asks again about a server that the user declined. */
+  restart(name: string, conversation: string): Promise<void>;
+}
+
+export interface ServerState {
+  name: string;
+  state: "idle" | "declined" | "starting" | "ready" | "failed";
+  tools: number;
+  /** Its latest lines, masked. */
+  log: string;
 }
 
 export interface HookedCall {

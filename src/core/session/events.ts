@@ -70,6 +70,8 @@ export interface Choices {
 
 export interface UserInput {
   text: string;
+  /** What a slash command in `text` stands for. */
+  expansion?: string;
   attachments?: Attachment[];
   images?: Image[];
   /** Absolute paths of the files open in the editor. */
@@ -92,6 +94,8 @@ interface UserEvent {
   type: "user";
   /** As typed. */
   text: string;
+  /** What the model receives in place of a slash command. */
+  expansion?: string;
   /** What the model receives after the text: attachments, and the date, folder and open files when they changed. */
   context: string;
   labels?: string[];

@@ -2,10 +2,17 @@ import type { Agent } from "../agent/agent";
 import type { Draft } from "../changes/draft";
 import type { ApprovalAnswer, ApprovalRequest, CallApproval, FileApproval } from "../permissions/approval";
 import type { Effect } from "../permissions/effects";
+import type { Verdict } from "../permissions/gate";
 import { State } from "../session/state";
 import { displayPath } from "../workspace";
-import type { PlannedCall } from "./plan-call";
 import type { Prepared } from "./tool";
+
+interface JudgedCall {
+  call: { id: string; name: string };
+  edits: boolean;
+  prepared: Pick<Prepared, "title" | "effects">;
+  verdict: Verdict;
+}
 
 export interface Approval {
   /** By call id: whether each call that was put to the user may run. Edits are decided in the draft. */
@@ -22,7 +29,7 @@ export interface Approval {
 /** Puts all that these calls need to the user at once, and gives the draft a decision for each of its files. */
 export async function approveCalls(
   agent: Agent,
-  calls: readonly PlannedCall[],
+  calls: readonly JudgedCall[],
   draft: Draft | undefined,
   signal: AbortSignal,
 ): Promise<Approval> {
@@ -52,19 +59,7 @@ export async function approveCalls(
   return approval;
 }
 
-/** Whether a read that the harness makes by itself, of an attachment or an imported file, may go ahead. */
-export async function mayRead(agent: Agent, path: string, signal: AbortSignal): Promise<boolean> {
-  const verdict = await agent.host.gate.judge(agent, { name: "read", effects: [{ kind: "read", path }] });
-  if (verdict.decision !== "ask") return verdict.decision === "run";
-  const { risk, reason, rules } = verdict;
-  const detail = displayPath(agent.host.workspace, path);
-  const call: CallApproval = { callId: path, tool: "read", kind: "access", detail, risk, reason, rules };
-  const request = { conversation: agent.root.session.id, calls: [call], files: [], unsaved: [] };
-  const { allowed } = await settle(agent, request, await ask(agent, [], request, signal), undefined);
-  return allowed.get(path) === true;
-}
-
-export function runsCommand({ prepared }: PlannedCall): boolean {
+export function runsCommand({ prepared }: JudgedCall): boolean {
   return prepared.effects.some(({ kind }) => kind === "command" || kind === "task");
 }
 
@@ -75,13 +70,13 @@ export function unsavedEdits(agent: Agent, proposed: readonly { path: string }[]
   return unsaved.filter((path) => changedFiles.has(path) || proposed.some((file) => file.path === path));
 }
 
-function writtenPaths({ effects }: Prepared): string[] {
+function writtenPaths({ effects }: JudgedCall["prepared"]): string[] {
   return effects.flatMap((effect) => (effect.kind === "write" ? [effect.path] : []));
 }
 
-function ask(agent: Agent, calls: readonly PlannedCall[], request: ApprovalRequest, signal: AbortSignal) {
+function ask(agent: Agent, calls: readonly JudgedCall[], request: ApprovalRequest, signal: AbortSignal) {
   signal.throwIfAborted();
-  for (const { call, prepared } of calls) {
+  for (const { call, prepared } of calls.filter(({ call }) => call.id)) {
     agent.report({ type: "tool", callId: call.id, name: call.name, title: prepared.title, state: "asking" });
   }
   return agent.during({ kind: "asking" }, () => agent.host.user.approve(request, signal));
@@ -119,12 +114,12 @@ async function settle(
   };
 }
 
-function askedOf({ verdict }: PlannedCall): Pick<CallApproval, "risk" | "reason" | "rules"> {
+function askedOf({ verdict }: JudgedCall): Pick<CallApproval, "risk" | "reason" | "rules"> {
   const { risk = "normal", rules = [] } = verdict.decision === "ask" ? verdict : {};
   return { risk, reason: verdict.reason, rules };
 }
 
-function describe(agent: Agent, planned: PlannedCall): CallApproval {
+function describe(agent: Agent, planned: JudgedCall): CallApproval {
   const { call, prepared } = planned;
   const cwd = prepared.effects.find((effect) => effect.kind === "command")?.cwd;
   const details = new Set(prepared.effects.map((effect) => detailOf(agent, effect)));

@@ -1,3 +1,21 @@
 import type { App } from "../app";
+import { registerPlan } from "./plan";
 
-export function registerSetup(_app: App): void {}
+/** A chatty server would otherwise redraw the panel with every line. */
+const REDRAW_MS = 100;
+
+export function registerSetup(app: App): void {
+  const { panel, host, conversations } = app;
+  const { servers } = host.extensions;
+  let redraw: NodeJS.Timeout | undefined;
+  const show = () => {
+    redraw = undefined;
+    panel.post({ type: "setup/servers", servers: servers.states() });
+  };
+  servers.onDidChange(() => {
+    redraw ??= setTimeout(show, REDRAW_MS);
+  });
+  panel.on("ready", show);
+  panel.on("setup/restart", ({ name }) => servers.restart(name, conversations.active.session.id));
+  registerPlan(app);
+}

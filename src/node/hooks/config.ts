@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import { t } from "@vscode/l10n";
+import * as z from "zod";
+import { messageOf } from "../../core/errors";
+import type { Workspace } from "../../core/workspace";
+import type { ConsentSubject } from "../consent";
+import { readSettingsFile, type SettingsFile } from "../settings-file";
+
+export type Hook = z.infer<ReturnType<typeof hookSchema>> & { event: string; matcher: string; project: string };
+
+/** The hooks of one settings file. The user agrees to them together. */
+export interface HookFile {
+  hooks: Hook[];
+  consent: ConsentSubject;
+  problems: string[];
+}
+
+const hookSchema = () =>
+  z.object({
+    command: z.string().min(1),
+    args: z.array(z.string()).optional(),
+    timeout: z.coerce.number().positive().optional(),
+    if: z.string().optional(),
+    async: z.boolean().optional(),
+    onFailure: z.string().optional(),
+  });
+
+const parsed = new WeakMap<SettingsFile, HookFile>();
+
+export function hookFiles({ roots, userHome }: Workspace): HookFile[] {
+  const personal = { path: join(userHome, ".claude", "settings.json"), project: roots[0] ?? userHome };
+  const shared = roots.flatMap((project) =>
+    ["settings.json", "settings.local.json"].map((name) => ({ path: join(project, ".claude", name), project })),
+  );
+  return [personal, ...shared.filter(({ path }) => path !== personal.path)].flatMap((place) => {
+    const source = readSettingsFile(place.path);
+    if (!source.value.hooks || source.value.disableAllHooks === true) return [];
+    const file = parsed.get(source) ?? parseHooks(source, place, place !== personal);
+    parsed.set(source, file);
+    return [file];
+  });
+}
+
+/** Empty or `*` is everything, plain names are exact, and anything else is a regular expression. */
+export function matcherOf(matcher: string): (name: string) => boolean {
+  if (matcher === "" || matcher === "*") return () => true;
+  if (/^[\w\s|,-]+$/.test(matcher)) return (name) => matcher.split(/[|,]/).some((each) => each.trim() === name);
+  const pattern = new RegExp(matcher);
+  return (name) => pattern.test(name);
+}
+
+export function commandLine({ command, args }: Hook): string {
+  return args ? JSON.stringify([command, ...args]) : command;
+}
+
+function parseHooks(source: SettingsFile, { path, project }: { path: string; project: string }, fromRepository: boolean): HookFile {
+  const hooks: Hook[] = [];
+  const problems = source.problem ? [source.problem] : [];
+  // What could be made out of a broken file may not be what its author meant to run.
+  for (const [event, groups] of Object.entries(source.problem ? {} : Object(source.value.hooks))) {
+    for (const group of [groups].flat().map(Object)) {
+      const matcher = String(group.matcher ?? "");
+      for (const entry of [group.hooks].flat().map(Object)) {
+        try {
+          if ((entry.type ?? "command") !== "command") throw new Error(t("only command hooks are supported."));
+          matcherOf(matcher);
+          hooks.push({ ...hookSchema().parse(entry), event, matcher, project });
+        } catch (error) {
+          const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+          problems.push(t("{0}: a {1} hook was not loaded: {2}", path, event, cause));
+        }
+      }
+    }
+  }
+  const detail = hooks.map((hook) => `${hook.event}${hook.matcher && ` (${hook.matcher})`}: ${commandLine(hook)}`).join("\n");
+  return { hooks, problems, consent: { key: `hooks:${path}`, title: t("Run the hooks in {0}?", path), detail, fromRepository } };
+}

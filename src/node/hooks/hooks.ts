@@ -1,0 +1,161 @@
+import { t } from "@vscode/l10n";
+import type { Agent } from "../../core/agent/agent";
+import { asClaudeCall } from "../../core/extending/claude-names";
+import type { HookedCall, HookVerdict } from "../../core/extending/extensions";
+import type { Host } from "../../core/host";
+import { commandNeeds } from "../../core/permissions/commands/analyse";
+import type { Subject } from "../../core/permissions/needs";
+import { pathNeed } from "../../core/permissions/paths";
+import { parseRule } from "../../core/permissions/rules";
+import type { Attachment } from "../../core/session/events";
+import type { ToolOutput } from "../../core/tools/tool";
+import type { Consents } from "../consent";
+import { type Hook, hookFiles, matcherOf } from "./config";
+import { type HookOutcome, runHook } from "./run-hook";
+
+const MOST_STOP_BLOCKS = 8;
+
+interface Occasion {
+  event: string;
+  fields: Record<string, unknown>;
+  /** What matchers are tested on. Without it they all match. */
+  names?: string[];
+  call?: HookedCall;
+}
+
+/** Claude Code's hooks, at the points of our loop that they stand for. */
+export class Hooks {
+  private readonly started = new Set<Agent>();
+  private readonly stopBlocks = new WeakMap<Agent, number>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly consents: Consents,
+  ) {}
+
+  /** What the hooks add to a message, or undefined when one drops it. */
+  async beforePrompt(agent: Agent, prompt: string, signal: AbortSignal): Promise<Attachment[] | undefined> {
+    // Asked now, while the user is present, and not in the middle of the work.
+    await this.adopted(agent, signal);
+    this.stopBlocks.delete(agent);
+    const source = agent.session.liveEvents.some(({ type }) => type === "user") ? "resume" : "startup";
+    const start = { event: "SessionStart", fields: { source }, names: [source] };
+    const opening = this.started.has(agent) ? [] : await this.fire(agent, start, signal);
+    this.started.add(agent);
+    for (const reason of blocksOf(opening)) await this.warn(agent, reason);
+
+    const outcomes = await this.fire(agent, { event: "UserPromptSubmit", fields: { prompt } }, signal);
+    const refusals = blocksOf(outcomes);
+    if (refusals.length > 0) {
+      await this.warn(agent, t("A hook dropped the message “{0}”: {1}", prompt, refusals.join("\n")));
+      return undefined;
+    }
+    const text = contextsOf([...opening, ...outcomes]).join("\n");
+    return text ? [{ label: "Hook output", text }] : [];
+  }
+
+  async beforeTool(agent: Agent, call: HookedCall, signal: AbortSignal): Promise<HookVerdict> {
+    const outcomes = await this.fire(agent, this.toolOccasion("PreToolUse", call), signal);
+    for (const text of contextsOf(outcomes)) {
+      agent.session.append({ type: "note", topic: "hook", text: await this.host.secrets.mask(text) });
+    }
+    const said = (decision: string) => outcomes.find(({ permission }) => permission?.decision === decision)?.permission;
+    const refusal = blocksOf(outcomes)[0] ?? (said("deny") ?? said("defer"))?.reason;
+    if (refusal !== undefined) return { decision: "deny", reason: refusal };
+    const decision = (["ask", "allow"] as const).find(said);
+    const changed = outcomes.findLast(({ updatedInput }) => updatedInput)?.updatedInput;
+    const input = changed && asClaudeCall(this.host.workspace, call).restore(changed);
+    return { decision, reason: (decision && said(decision)?.reason) || undefined, input };
+  }
+
+  async afterTool(agent: Agent, call: HookedCall, { text, outcome = "ok" }: ToolOutput, signal: AbortSignal): Promise<string> {
+    const occasion = this.toolOccasion(outcome === "ok" ? "PostToolUse" : "PostToolUseFailure", call);
+    const filePath = Object(occasion.fields.tool_input).file_path;
+    const response = { stdout: text, stderr: "", interrupted: false, success: true, filePath };
+    Object.assign(occasion.fields, outcome === "ok" ? { tool_response: response } : { error: text });
+    const outcomes = await this.fire(agent, occasion, signal);
+    return [...blocksOf(outcomes), ...contextsOf(outcomes)].filter(Boolean).map((said) => `[Hook: ${said}]`).join("\n");
+  }
+
+  async beforeStop(agent: Agent, signal: AbortSignal): Promise<string | undefined> {
+    const blocks = this.stopBlocks.get(agent) ?? 0;
+    const occasion = { event: agent.parent ? "SubagentStop" : "Stop", fields: { stop_hook_active: blocks > 0 } };
+    const outcomes = await this.fire(agent, occasion, signal);
+    const reasons = blocksOf(outcomes);
+    if (reasons.length === 0 || blocks >= MOST_STOP_BLOCKS || outcomes.some(({ halts }) => halts)) return undefined;
+    this.stopBlocks.set(agent, blocks + 1);
+    return `A hook says that you have not finished: ${reasons.join("\n")}`;
+  }
+
+  async beforeCompact(agent: Agent, trigger: string, signal: AbortSignal): Promise<boolean> {
+    const reasons = blocksOf(await this.fire(agent, { event: "PreCompact", fields: { trigger }, names: [trigger] }, signal));
+    if (reasons.length > 0) await this.warn(agent, t("A hook blocked the compaction: {0}", reasons.join("\n")));
+    return reasons.length === 0;
+  }
+
+  async endSessions(): Promise<void> {
+    const occasion = { event: "SessionEnd", fields: { reason: "other" }, names: ["other"] };
+    const agents = [...this.started].filter(({ session }) => session.isSaved);
+    this.started.clear();
+    await Promise.allSettled(agents.map((agent) => this.fire(agent, occasion, undefined)));
+  }
+
+  private toolOccasion(event: string, call: HookedCall): Occasion {
+    const { names, input } = asClaudeCall(this.host.workspace, call);
+    return { event, names, call, fields: { tool_name: names[0], tool_input: input, tool_use_id: call.id } };
+  }
+
+  private async fire(agent: Agent, occasion: Occasion, signal: AbortSignal | undefined): Promise<HookOutcome[]> {
+    const { event, fields, names } = occasion;
+    const running: Promise<HookOutcome>[] = [];
+    for (const hook of await this.adopted(agent, signal)) {
+      if (hook.event !== event || (names && !names.some(matcherOf(hook.matcher)))) continue;
+      if (hook.if && !(await this.meets(hook, hook.if, occasion))) continue;
+      const outcome = runHook(agent, hook, fields, hook.async ? undefined : signal);
+      outcome.catch(() => {});
+      if (!hook.async) running.push(outcome);
+    }
+    const outcomes = await Promise.all(running);
+    if (outcomes.some(({ halts }) => halts) && !event.endsWith("Stop")) {
+      void agent.root.stop();
+      signal?.throwIfAborted();
+    }
+    return outcomes;
+  }
+
+  /** Without a signal there is nobody to ask, and only standing consent counts. */
+  private async adopted(agent: Agent, signal: AbortSignal | undefined): Promise<Hook[]> {
+    const hooks: Hook[] = [];
+    for (const file of this.host.workspace.trusted ? hookFiles(this.host.workspace) : []) {
+      if (file.hooks.length === 0) continue;
+      const agreed = signal ? await this.consents.obtain(file.consent, agent.root.session.id, signal) : this.consents.answer(file.consent);
+      if (agreed) hooks.push(...file.hooks);
+    }
+    return hooks;
+  }
+
+  /** Whether the call fits the permission rule in a hook's `if`. */
+  private async meets({ project }: Hook, rule: string, { call, fields }: Occasion): Promise<boolean> {
+    if (!call) return false;
+    const { host } = this;
+    const { command, file_path: path } = Object(fields.tool_input);
+    const needs = [
+      ...(command ? await commandNeeds(host, { kind: "command", command, shell: host.shell.kind, cwd: project, sandboxed: false }) : []),
+      ...(path ? [await pathNeed(host, call.name === "read" ? "read" : "write", path)] : []),
+    ];
+    const subjects: Subject[] = [{ kind: "tool", name: call.name }, ...needs.flatMap(({ subject }) => subject ?? [])];
+    return subjects.some(parseRule(rule, { cwd: project, project, home: host.workspace.userHome }, true).matches);
+  }
+
+  private async warn(agent: Agent, text: string): Promise<void> {
+    agent.session.append({ type: "notice", level: "warning", text: await this.host.secrets.mask(text) });
+  }
+}
+
+function blocksOf(outcomes: readonly HookOutcome[]): string[] {
+  return outcomes.flatMap(({ block }) => block ?? []);
+}
+
+function contextsOf(outcomes: readonly HookOutcome[]): string[] {
+  return outcomes.flatMap(({ context }) => context || []);
+}

@@ -1,0 +1,91 @@
+import { t } from "@vscode/l10n";
+import type { Agent } from "../../core/agent/agent";
+import type { Captured, Program } from "../../core/commands/shell";
+import { messageOf } from "../../core/errors";
+import type { ShellKind } from "../../core/permissions/effects";
+import { abridge, firstLine } from "../../core/text";
+import { commandLine, type Hook } from "./config";
+
+/** What one hook had to say. */
+export interface HookOutcome {
+  /** Why it blocks. */
+  block?: string;
+  /** Text for the model. */
+  context?: string;
+  /** It ends the turn. */
+  halts?: boolean;
+  permission?: { decision: string; reason: string };
+  updatedInput?: object;
+}
+
+const TIMEOUT_SECONDS: Record<string, number> = { UserPromptSubmit: 30, SessionEnd: 1.5 };
+const DEFAULT_TIMEOUT_SECONDS = 600;
+const LONGEST_TEXT = 10_000;
+const PRINTS_CONTEXT = ["UserPromptSubmit", "SessionStart"];
+
+/** Runs a hook with the event's fields on its standard input, and logs how it went. */
+export async function runHook(agent: Agent, hook: Hook, fields: object, signal?: AbortSignal): Promise<HookOutcome> {
+  const { host, session } = agent;
+  const startedAt = performance.now();
+  const { approve } = host.settings();
+  const stdin = JSON.stringify({
+    session_id: agent.root.session.id,
+    transcript_path: session.path,
+    cwd: hook.project,
+    permission_mode: agent.choices.plan ? "plan" : { none: "default", edits: "acceptEdits", all: "bypassPermissions" }[approve],
+    hook_event_name: hook.event,
+    ...fields,
+  });
+  const timeoutMs = 1000 * (hook.timeout ?? TIMEOUT_SECONDS[hook.event] ?? DEFAULT_TIMEOUT_SECONDS);
+  const options = { cwd: hook.project, env: { CLAUDE_PROJECT_DIR: hook.project }, stdin, timeoutMs, signal };
+  const ran = await host.shell.capture(programOf(hook, host.shell.kind), options).catch((error): Captured => {
+    signal?.throwIfAborted();
+    return { code: 127, stdout: "", stderr: messageOf(error), timedOut: false, truncated: false };
+  });
+
+  const { outcome, failure, message } = interpret(hook, ran);
+  const command = await host.secrets.mask(commandLine(hook));
+  const status = ran.timedOut ? "timed out" : outcome.block !== undefined ? "blocked" : `exit ${ran.code}`;
+  session.append({ type: "hook", hook: hook.event, command, outcome: status, durationMs: Math.round(performance.now() - startedAt) });
+  const text = failure ? t("The {0} hook {1} failed: {2}", hook.event, firstLine(command, 80), failure) : message;
+  if (text) session.append({ type: "notice", level: failure ? "warning" : "info", text: await host.secrets.mask(text) });
+  return outcome;
+}
+
+function programOf({ command, args, project }: Hook, shell: ShellKind): Program {
+  const variable = /\$\{CLAUDE_PROJECT_DIR\}|\$CLAUDE_PROJECT_DIR\b/g;
+  const filled = (word: string) => word.replace(variable, () => project);
+  if (args) return [filled(command), ...args.map(filled)];
+  return shell === "powershell" ? command.replace(variable, "$$($$env:CLAUDE_PROJECT_DIR)") : command;
+}
+
+/** Exit 2 blocks. Any other failure is only reported, unless the hook asks for more. JSON on stdout counts either way. */
+function interpret(hook: Hook, { code, stdout, stderr, timedOut }: Captured) {
+  const json = parseObject(stdout);
+  const specific = Object(json?.hookSpecificOutput);
+  const blocks = code === 2 && !timedOut;
+  const failed = timedOut || (code !== 0 && !blocks && !json);
+  const failure = failed ? (timedOut ? t("it timed out.") : firstLine(stderr, 300) || `exit ${code}`) : "";
+  const outcome: HookOutcome = {
+    context: capped(json ? specific.additionalContext : code === 0 && PRINTS_CONTEXT.includes(hook.event) && stdout),
+    halts: json?.continue === false,
+  };
+  if (blocks || (failed && hook.onFailure === "block")) outcome.block = capped(stderr) || failure;
+  else if (json?.decision === "block") outcome.block = capped(json.reason);
+  const decision = specific.permissionDecision ?? (json?.decision === "approve" ? "allow" : undefined);
+  if (decision) outcome.permission = { decision, reason: capped(specific.permissionDecisionReason) };
+  if (typeof specific.updatedInput === "object") outcome.updatedInput = specific.updatedInput ?? undefined;
+  return { outcome, failure, message: capped(json?.systemMessage) || capped(outcome.halts && json?.stopReason) };
+}
+
+function parseObject(text: string): Record<string, unknown> | undefined {
+  try {
+    return text.trimStart().startsWith("{") ? JSON.parse(text.trim()) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function capped(value: unknown): string {
+  return typeof value === "string" ? abridge(value.trim(), LONGEST_TEXT, "too long for a hook") : "";
+}

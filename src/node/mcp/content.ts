@@ -1,0 +1,31 @@
+import type { ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
+import { reduceJson } from "../../core/commands/json";
+import { Output } from "../../core/commands/output";
+import type { Host } from "../../core/host";
+import type { Image } from "../../core/model/model";
+
+const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
+
+export function textOfBlock(block: ContentBlock): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource") return textOfResource(block.resource);
+  return block.type === "resource_link" ? `[Resource ${block.uri}]` : `[${block.mimeType}]`;
+}
+
+export function textOfResource(resource: ReadResourceResult["contents"][number]): string {
+  return "text" in resource ? resource.text : `[Binary resource ${resource.uri}]`;
+}
+
+export function imagesOf(blocks: readonly ContentBlock[]): Image[] | undefined {
+  const images = blocks.flatMap((block) =>
+    block.type === "image" && IMAGE_TYPES.test(block.mimeType) ? [{ mediaType: block.mimeType, base64: block.data }] : [],
+  );
+  return images.length > 0 ? images : undefined;
+}
+
+/** Large JSON is reduced to its shape and other long text is paged. The whole is saved either way. */
+export function fitted(host: Host, text: string): Promise<string> {
+  const output = new Output(host, reduceJson(text) ? "log" : "content");
+  output.add(text);
+  return output.describe();
+}

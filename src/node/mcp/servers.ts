@@ -1,0 +1,63 @@
+import { Emitter } from "../../core/emitter";
+import type { ServerList, ServerState } from "../../core/extending/extensions";
+import type { Host } from "../../core/host";
+import type { Consents } from "../consent";
+import type { NodeOptions } from "../host";
+import { readServers } from "./config";
+import { McpServer } from "./server";
+
+/** The MCP servers of a workspace, shared by its conversations. None starts before the first message. */
+export class McpServers implements ServerList {
+  private readonly servers = new Map<string, McpServer>();
+  private readonly changed = new Emitter();
+
+  readonly onDidChange = this.changed.on;
+
+  constructor(
+    private readonly host: Host,
+    private readonly options: NodeOptions,
+    private readonly consents: Consents,
+  ) {}
+
+  /** The servers that the user has agreed to. */
+  get enabled(): McpServer[] {
+    return [...this.servers.values()].filter(({ state }) => state !== "idle" && state !== "declined");
+  }
+
+  states(): ServerState[] {
+    return [...this.servers].map(([name, { state, tools, log }]) => ({ name, state, tools: tools.length, log }));
+  }
+
+  /** Brings the servers in line with the configuration. It waits for consent, but not for any server to start. */
+  async update(conversation: string, onProblem: (text: string) => void, signal: AbortSignal): Promise<void> {
+    const configs = this.host.workspace.trusted ? readServers(this.host, onProblem) : [];
+    for (const [name, server] of this.servers) {
+      if (configs.some((config) => JSON.stringify(config) === JSON.stringify(server.config))) continue;
+      this.servers.delete(name);
+      await server.stop();
+    }
+    for (const config of configs) {
+      const server = this.servers.get(config.name) ?? new McpServer(config, this.host, this.options, () => this.changed.emit());
+      this.servers.set(config.name, server);
+      if (server.state !== "idle") continue;
+      if (!config.consent || (await this.consents.obtain(config.consent, conversation, signal))) void server.start();
+      else await server.stop("declined");
+    }
+  }
+
+  async restart(name: string, conversation: string): Promise<void> {
+    const server = this.servers.get(name);
+    const { signal } = new AbortController();
+    if (server?.state === "declined" && server.config.consent) {
+      const { title, detail } = server.config.consent;
+      if (!(await this.host.user.consent({ conversation, title, detail }, signal))) return;
+      this.consents.set(server.config.consent, true);
+    }
+    await server?.stop();
+    await this.update(conversation, () => {}, signal);
+  }
+
+  async dispose(): Promise<void> {
+    await Promise.all([...this.servers.values()].map((server) => server.stop()));
+  }
+}

@@ -1,0 +1,113 @@
+import * as z from "zod";
+import { messageOf } from "../../core/errors";
+import type { Host } from "../../core/host";
+import { firstLine } from "../../core/text";
+import { defineTool, type Prepared, type ToolOutput } from "../../core/tools/tool";
+import { fitted, imagesOf, textOfBlock, textOfResource } from "./content";
+import { promptText } from "./prompts";
+import type { McpServer } from "./server";
+import type { McpServers } from "./servers";
+
+const MOST_FOUND = 40;
+const CALL_MS = 600_000;
+/** Long enough for a package to be downloaded, or for a sign-in. */
+const START_MS = 300_000;
+
+/** One fixed tool for every server, so that what they offer never touches the prefix. */
+export function mcpTool(servers: McpServers) {
+  return defineTool({
+    name: "mcp",
+    description: "Use the listed MCP servers: find their tools, prompts and resources, describe one by name, then call it.",
+    input: z.object({
+      action: z.enum(["find", "describe", "call"]),
+      server: z.string().optional(),
+      name: z.string().optional(),
+      query: z.string().optional(),
+      arguments: z.record(z.string(), z.unknown()).optional(),
+    }),
+    offered: () => servers.enabled.length > 0,
+    async prepare({ action, server: serverName, name = "", query = "", arguments: values = {} }, { host }) {
+      const chosen = servers.enabled.filter(({ config }) => !serverName || config.name === serverName);
+      const [server] = chosen;
+      if (!server || (action !== "find" && !(serverName && name))) {
+        throw new Error(`Give server and name. Servers: ${servers.enabled.map(({ config }) => config.name).join(", ") || "none"}.`);
+      }
+      const free = (run: () => Promise<string>): Prepared => ({
+        title: [action, serverName, name || query].filter(Boolean).join(" "),
+        effects: [],
+        deadlineMs: START_MS,
+        run: async () => ({ text: await run() }),
+      });
+      if (action === "find") return free(() => find(chosen, query || name));
+      if (action === "describe") return free(() => describe(server, name));
+      // A server's own word that a tool only reads lets it run in parallel and in plan mode. It still asks.
+      const tool = server.tools.find((candidate) => candidate.name === name);
+      const readOnly = tool ? tool.annotations?.readOnlyHint === true : isUri(name);
+      return {
+        title: `${server.config.name} ${name}`,
+        effects: [{ kind: "mcp", server: server.config.name, tool: name, detail: JSON.stringify(values), readOnly }],
+        deadlineMs: CALL_MS,
+        run: ({ signal }) => call(host, server, name, values, signal),
+      };
+    },
+  });
+}
+
+async function find(servers: readonly McpServer[], query: string): Promise<string> {
+  const words = query.toLowerCase().split(/[\s_,-]+/).filter(Boolean);
+  const listings = servers.map(async (server) => {
+    const scored = (await offers(server)).map(({ name, kind, description = "" }) => ({
+      line: `${name}${kind && ` (${kind})`}: ${firstLine(description, 120)}`,
+      name,
+      score: words.filter((word) => `${server.config.name} ${name} ${description}`.toLowerCase().includes(word)).length,
+    }));
+    const matching = scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
+    const shown = matching.length > 0 ? matching : scored;
+    // Names alone are cheap, and leave nothing hidden.
+    if (shown.length > MOST_FOUND || (words.length > 0 && matching.length === 0)) return shown.map(({ name }) => name).join(", ");
+    return shown.map(({ line }) => line).join("\n");
+  });
+  const texts = await Promise.all(listings.map((listing) => listing.catch(messageOf)));
+  return texts.map((text, index) => `# ${servers[index]?.config.name}\n${text}`).join("\n");
+}
+
+async function offers(server: McpServer): Promise<{ name: string; kind: string; description?: string }[]> {
+  await server.refresh();
+  const resources = await server.use(async (client) => {
+    if (!client.getServerCapabilities()?.resources) return [];
+    const templates = (await client.listResourceTemplates().catch(() => undefined))?.resourceTemplates ?? [];
+    return [...(await client.listResources()).resources, ...templates.map((each) => ({ ...each, uri: each.uriTemplate }))];
+  });
+  return [
+    ...server.tools.map((tool) => ({ ...tool, kind: "" })),
+    ...server.prompts.map((prompt) => ({ ...prompt, kind: "prompt" })),
+    ...resources.map(({ uri, name, description }) => ({ name: uri, kind: "resource", description: description ?? name })),
+  ];
+}
+
+async function describe(server: McpServer, name: string): Promise<string> {
+  if (isUri(name)) return "A resource: call it by this name to read it.";
+  await server.refresh();
+  const tool = server.tools.find((candidate) => candidate.name === name);
+  const prompt = server.prompts.find((candidate) => candidate.name === name);
+  if (!tool && !prompt) throw new Error(`${server.config.name} has nothing named "${name}". Use find.`);
+  const shape = tool ? { ...tool.inputSchema, $schema: undefined } : (prompt?.arguments ?? []);
+  return `${(tool ?? prompt)?.description ?? ""}\n${JSON.stringify(shape)}`;
+}
+
+async function call(host: Host, server: McpServer, name: string, values: Record<string, unknown>, signal: AbortSignal): Promise<ToolOutput> {
+  await server.start();
+  const has = (list: readonly { name: string }[]) => list.some((each) => each.name === name);
+  if (!has(server.tools) && isUri(name)) {
+    const { contents } = await server.use((client) => client.readResource({ uri: name }, { signal }));
+    return { text: await fitted(host, contents.map(textOfResource).join("\n")) };
+  }
+  if (!has(server.tools) && has(server.prompts)) return { text: await promptText(server, name, values, signal) };
+  const result = await server.use((client) => client.callTool({ name, arguments: values }, { signal, timeout: CALL_MS }));
+  const text = result.content.map(textOfBlock).join("\n") || JSON.stringify(result.structuredContent ?? "");
+  return { text: await fitted(host, text), images: imagesOf(result.content), outcome: result.isError ? "error" : "ok" };
+}
+
+function isUri(name: string): boolean {
+  return /^[a-z][\w+.-]*:\//i.test(name);
+}

@@ -1,0 +1,66 @@
+import { BlockList, isIP } from "node:net";
+import type { Web } from "../core/extending/web-tools";
+import type { HttpResponse } from "../core/model/endpoint";
+import { createHttp } from "./http";
+
+const MOST_MEGABYTES = 2;
+
+/** 198.18/15 is left out: local proxies hand out its addresses for every public name. */
+const PRIVATE_RANGES = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 ::/127 fc00::/7 fe80::/10";
+
+export function createWeb(editorFetch: typeof fetch | undefined): Web {
+  const http = createHttp(editorFetch);
+  const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$|\.$/g, "");
+  return {
+    looksPrivate: (url) => (isIP(hostOf(url)) ? isPrivateAddress(hostOf(url)) : /^[^.]*$|\.(localhost|local|internal)$/.test(hostOf(url))),
+
+    async resolvesToPrivate(url) {
+      const { lookup } = await import("node:dns/promises");
+      // Behind a proxy a name may not resolve here at all.
+      const found = await lookup(hostOf(url), { all: true }).catch(() => []);
+      return found.some(({ address }) => isPrivateAddress(address));
+    },
+
+    async get(url, isPrivate, signal) {
+      const headers = { "user-agent": "reins", accept: "text/markdown, text/html;q=0.9, */*;q=0.5", "accept-encoding": "identity" };
+      const response = await http({ url, headers, body: undefined, direct: isPrivate, signal });
+      const bytes = await readWithinLimit(response);
+      const location = response.header("location");
+      if (location && response.status >= 300 && response.status < 400) return { redirect: new URL(location, url) };
+      if (response.status >= 300) throw new Error(`${url.host} answered with status ${response.status}.`);
+      return { text: await toText(bytes, response.header("content-type") ?? "text/plain") };
+    },
+  };
+}
+
+function isPrivateAddress(address: string): boolean {
+  const familyOf = (ip: string) => (isIP(ip) === 6 ? "ipv6" : "ipv4");
+  const ranges = new BlockList();
+  for (const [network = "", bits] of PRIVATE_RANGES.split(" ").map((range) => range.split("/"))) {
+    ranges.addSubnet(network, Number(bits), familyOf(network));
+  }
+  return ranges.check(address, familyOf(address));
+}
+
+async function readWithinLimit({ body }: HttpResponse): Promise<Buffer> {
+  const pieces: Uint8Array[] = [];
+  let size = 0;
+  for await (const piece of body) {
+    size += piece.length;
+    if (size > MOST_MEGABYTES * 2 ** 20) throw new Error(`The page is over ${MOST_MEGABYTES} MB. Look for a smaller one.`);
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces);
+}
+
+async function toText(bytes: Buffer, type: string): Promise<string> {
+  if (!/^text\/|json|xml|javascript|yaml/i.test(type)) throw new Error(`This is ${type}, not text.`);
+  const isHtml = /html/i.test(type);
+  const declared = /charset=["']?([\w-]+)/i.exec(isHtml ? type + bytes.toString("latin1", 0, 1024) : type)?.[1];
+  const text = new TextDecoder(declared).decode(bytes);
+  if (!isHtml) return text;
+  const { default: Turndown } = await import("turndown");
+  return new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", bulletListMarker: "-" })
+    .addRule("noise", { filter: (node) => /^(script|style|noscript|svg|nav|footer|img|iframe)$/i.test(node.nodeName), replacement: () => "" })
+    .turndown(text);
+}
