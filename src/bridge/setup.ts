@@ -5,5 +5,4 @@ export type { ServerState };
 export type SetupToPanel = { type: "setup/servers"; servers: ServerState[] } | { type: "setup/plan"; pending: boolean };
 
 export type SetupToHost =
-  | { type: "setup/restart"; name: string }
-  | { type: "setup/plan"; action: "open" | "approve" | "approve-with" };
+  { type: "setup/restart"; name: string } | { type: "setup/plan"; action: "open" | "approve" | "approve-with" };

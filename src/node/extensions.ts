@@ -34,7 +34,8 @@ export function createExtensions(host: Host, options: NodeOptions): Extensions {
     await servers.update(agent.root.session.id, warn, signal);
     const hasMcpTool = agent.session.fold(State).prefix?.tools.some(({ name }) => name === "mcp") ?? true;
     const names = servers.enabled.map(({ config }) => config.name).join(", ");
-    if (names && !hasMcpTool) warn(t("This conversation began without MCP servers. Start a new one to use {0}.", names));
+    if (names && !hasMcpTool)
+      warn(t("This conversation began without MCP servers. Start a new one to use {0}.", names));
     return {
       Skills: listSkills(agent, skills),
       "Agent types": agent.parent ? "" : describeAll(agents),
@@ -47,12 +48,19 @@ export function createExtensions(host: Host, options: NodeOptions): Extensions {
     if (!command) return input;
     const definition = (await typeable(definitions)).find(({ name }) => name === command.name);
     if (!definition) return { ...input, expansion: await expandPrompt(servers.enabled, command, signal) };
-    const consent: CommandConsent = (subject) => consents.obtain({ ...subject, fromRepository: true }, agent.session.id, signal);
+    const consent: CommandConsent = (subject) =>
+      consents.obtain({ ...subject, fromRepository: true }, agent.session.id, signal);
     return expandCommand(agent, { definition, typed: command.typed, input }, consent, signal);
   }
 
   return {
-    tools: [subAgentTool(definitions), webSearchTool, webFetchTool(createWeb(options.fetch)), skillTool(definitions), mcpTool(servers)],
+    tools: [
+      subAgentTool(definitions),
+      webSearchTool,
+      webFetchTool(createWeb(options.fetch)),
+      skillTool(definitions),
+      mcpTool(servers),
+    ],
     servers,
     async commands() {
       const defined = (await typeable(definitions)).map(({ name, description, hint }) => ({ name, description, hint }));

@@ -26,7 +26,12 @@ export interface NodeOptions extends Pick<Host, "workspace" | "settings" | "user
   /** Private storage for tokens. The command line has none. */
   vault?: { get(key: string): PromiseLike<string | undefined>; store(key: string, value: string): PromiseLike<void> };
   /** Asks for a value that stays out of the conversation, such as an MCP server's token. */
-  askFor?(question: { prompt: string; password: boolean; choices?: string[]; suggested?: string }): PromiseLike<string | undefined>;
+  askFor?(question: {
+    prompt: string;
+    password: boolean;
+    choices?: string[];
+    suggested?: string;
+  }): PromiseLike<string | undefined>;
   /** Sends the user to a sign-in page. */
   openUrl?(url: URL): unknown;
   /** `--allow`: command prefixes that run without asking. */

@@ -6,13 +6,15 @@ import { createHttp } from "./http";
 const MOST_MEGABYTES = 2;
 
 /** 198.18/15 is left out: local proxies hand out its addresses for every public name. */
-const PRIVATE_RANGES = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 ::/127 fc00::/7 fe80::/10";
+const PRIVATE_RANGES =
+  "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 ::/127 fc00::/7 fe80::/10";
 
 export function createWeb(editorFetch: typeof fetch | undefined): Web {
   const http = createHttp(editorFetch);
   const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$|\.$/g, "");
   return {
-    looksPrivate: (url) => (isIP(hostOf(url)) ? isPrivateAddress(hostOf(url)) : /^[^.]*$|\.(localhost|local|internal)$/.test(hostOf(url))),
+    looksPrivate: (url) =>
+      isIP(hostOf(url)) ? isPrivateAddress(hostOf(url)) : /^[^.]*$|\.(localhost|local|internal)$/.test(hostOf(url)),
 
     async resolvesToPrivate(url) {
       const { lookup } = await import("node:dns/promises");
@@ -22,7 +24,11 @@ export function createWeb(editorFetch: typeof fetch | undefined): Web {
     },
 
     async get(url, isPrivate, signal) {
-      const headers = { "user-agent": "reins", accept: "text/markdown, text/html;q=0.9, */*;q=0.5", "accept-encoding": "identity" };
+      const headers = {
+        "user-agent": "reins",
+        accept: "text/markdown, text/html;q=0.9, */*;q=0.5",
+        "accept-encoding": "identity",
+      };
       const response = await http({ url, headers, body: undefined, direct: isPrivate, signal });
       const bytes = await readWithinLimit(response);
       const location = response.header("location");
@@ -47,7 +53,8 @@ async function readWithinLimit({ body }: HttpResponse): Promise<Buffer> {
   let size = 0;
   for await (const piece of body) {
     size += piece.length;
-    if (size > MOST_MEGABYTES * 2 ** 20) throw new Error(`The page is over ${MOST_MEGABYTES} MB. Look for a smaller one.`);
+    if (size > MOST_MEGABYTES * 2 ** 20)
+      throw new Error(`The page is over ${MOST_MEGABYTES} MB. Look for a smaller one.`);
     pieces.push(piece);
   }
   return Buffer.concat(pieces);
@@ -61,6 +68,9 @@ async function toText(bytes: Buffer, type: string): Promise<string> {
   if (!isHtml) return text;
   const { default: Turndown } = await import("turndown");
   return new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", bulletListMarker: "-" })
-    .addRule("noise", { filter: (node) => /^(script|style|noscript|svg|nav|footer|img|iframe)$/i.test(node.nodeName), replacement: () => "" })
+    .addRule("noise", {
+      filter: (node) => /^(script|style|noscript|svg|nav|footer|img|iframe)$/i.test(node.nodeName),
+      replacement: () => "",
+    })
     .turndown(text);
 }

@@ -9,7 +9,8 @@ import { toolsOf } from "../tools/index";
 import { defineTool, type ToolOutput } from "../tools/tool";
 import { Agent, type AgentOptions } from "./agent";
 
-const ROLE = "You are a sub-agent. Do the task above and end with a short, self-contained report: only that is passed on.";
+const ROLE =
+  "You are a sub-agent. Do the task above and end with a short, self-contained report: only that is passed on.";
 const DEFAULT_STEPS = 50;
 /** Delegation is one level deep, and the user talks to the parent. */
 const NOT_DELEGATED = ["agent", "ask_user_question"];
@@ -19,17 +20,21 @@ const EFFORTS: Record<string, Effort> = { low: "low", medium: "high", high: "hig
 export function subAgentTool(definitions: Definitions) {
   return defineTool({
     name: "agent",
-    description: "Hand a long search or side task to a sub-agent and get its report. It is read-only unless write is set.",
+    description:
+      "Hand a long search or side task to a sub-agent and get its report. It is read-only unless write is set.",
     input: z.object({ prompt: z.string().min(1), type: z.string().optional(), write: z.boolean().optional() }),
     async prepare({ prompt, type, write }, { agent, callId }) {
       const all = await definitions.list("agent");
       const definition = all.find(({ name }) => name === type);
       if (type && !definition && !/^(general|explore)/i.test(type)) {
-        throw new Error(`There is no agent type "${type}". Leave type out, or use one of: ${all.map(({ name }) => name).join(", ")}.`);
+        throw new Error(
+          `There is no agent type "${type}". Leave type out, or use one of: ${all.map(({ name }) => name).join(", ")}.`,
+        );
       }
       const tools = toolsFor(agent, definition);
       const mayWrite = write ?? (definition !== undefined && tools.some((name) => WRITING_TOOLS.includes(name)));
-      const readOnly = !mayWrite || agent.choices.plan || textField(definition?.fields ?? {}, "permissionMode") === "plan";
+      const readOnly =
+        !mayWrite || agent.choices.plan || textField(definition?.fields ?? {}, "permissionMode") === "plan";
       return {
         title: [definition?.name, firstLine(prompt, 100)].filter(Boolean).join(": "),
         effects: [{ kind: "agent", name: definition?.name ?? "general-purpose", readOnly }],
@@ -77,7 +82,9 @@ async function delegate(child: Agent, prompt: string, signal: AbortSignal): Prom
 function toolsFor({ host }: Agent, definition: Definition | undefined): string[] {
   const listed = (key: string) => listField(definition?.fields ?? {}, key)?.map((entry) => entry.replace(/\(.*/, ""));
   const has = (list: string[], name: string) =>
-    list.some((entry) => entry === name || claudeNames(name).includes(entry) || (name === "mcp" && entry.startsWith("mcp__")));
+    list.some(
+      (entry) => entry === name || claudeNames(name).includes(entry) || (name === "mcp" && entry.startsWith("mcp__")),
+    );
   const [allowed, forbidden = []] = [listed("tools"), listed("disallowedTools")];
   return toolsOf(host)
     .map(({ name }) => name)

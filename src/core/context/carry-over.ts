@@ -25,7 +25,9 @@ export async function carryOver(
   const { host, session } = agent;
   const state = session.fold(State);
   const isGone = (seq: number) => seq < keepFrom && !state.dropped.has(seq);
-  const messages = state.userMessages.filter(({ seq }) => isGone(seq)).map((event) => ({ ...event, text: event.expansion ?? event.text }));
+  const messages = state.userMessages
+    .filter(({ seq }) => isGone(seq))
+    .map((event) => ({ ...event, text: event.expansion ?? event.text }));
   const pinned = [...state.pinned].filter(isGone).flatMap((seq) => {
     const event = session.events[seq];
     return event && "text" in event ? [{ seq, text: event.text }] : [];

@@ -47,7 +47,13 @@ export function asClaudeCall(workspace: Workspace, { name, input }: HookedCall) 
   return {
     names: claudeNames(name),
     input: rename(fields, renames),
-    restore: (changed: object) => ({ ...fields, ...rename(changed, renames.map(([ours, theirs]) => [theirs, ours])) }),
+    restore: (changed: object) => ({
+      ...fields,
+      ...rename(
+        changed,
+        renames.map(([ours, theirs]) => [theirs, ours]),
+      ),
+    }),
   };
 }
 

@@ -23,7 +23,10 @@ export interface Definition {
 
 /** Earlier places win, and the project's come before the user's. */
 const PLACES: Record<DefinitionKind, { project: string[]; home: string[] }> = {
-  skill: { project: [".agents/skills", ".claude/skills", ".github/skills"], home: [".agents/skills", ".claude/skills"] },
+  skill: {
+    project: [".agents/skills", ".claude/skills", ".github/skills"],
+    home: [".agents/skills", ".claude/skills"],
+  },
   command: { project: [".claude/commands", ".github/prompts"], home: [".claude/commands"] },
   agent: { project: [".claude/agents"], home: [".claude/agents"] },
 };
@@ -81,7 +84,8 @@ export class Definitions {
     if (known?.stamp === stamp) return known.definition;
     if (stat.size > LARGEST_FILE) throw new Error(t("which is larger than 512 KB, was not loaded."));
     // Descriptions are listed unasked, so a link must not lead to just any file.
-    if (!/\.md$/i.test(await files.realPath(path))) throw new Error(t("which links to another kind of file, was not loaded."));
+    if (!/\.md$/i.test(await files.realPath(path)))
+      throw new Error(t("which links to another kind of file, was not loaded."));
 
     const { text } = await TextFile.decode(asBuffer(await files.readBytes(path)), "utf8");
     const { fields, body } = await splitFrontMatter(text);

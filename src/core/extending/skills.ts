@@ -30,7 +30,9 @@ export function skillTool(definitions: Definitions) {
 /** Names and descriptions. Where the prefix was frozen before there were skills, it says which file to read. */
 export function listSkills({ host, session }: Agent, skills: readonly Definition[]): string {
   const hasTool = session.fold(State).prefix?.tools.some(({ name }) => name === "skill") ?? true;
-  return describeAll(skills.filter(isForModel), ({ path }) => (hasTool ? "" : ` (read ${displayPath(host.workspace, path)})`));
+  return describeAll(skills.filter(isForModel), ({ path }) =>
+    hasTool ? "" : ` (read ${displayPath(host.workspace, path)})`,
+  );
 }
 
 /** A skill's text refers to the files beside it. */

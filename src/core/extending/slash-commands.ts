@@ -17,8 +17,12 @@ export type CommandConsent = (subject: { key: string; title: string; detail: str
 
 /** Skills and commands that the user can type. A skill wins over a command of its name. */
 export async function typeable(definitions: Definitions): Promise<(Definition & SlashCommand)[]> {
-  const skills = (await definitions.list("skill")).filter(({ fields }) => flagField(fields, "user-invocable") !== false);
-  const commands = (await definitions.list("command")).filter(({ name }) => !skills.some((skill) => skill.name === name));
+  const skills = (await definitions.list("skill")).filter(
+    ({ fields }) => flagField(fields, "user-invocable") !== false,
+  );
+  const commands = (await definitions.list("command")).filter(
+    ({ name }) => !skills.some((skill) => skill.name === name),
+  );
   return [...skills, ...commands].map((each) => ({ ...each, hint: textField(each.fields, "argument-hint") }));
 }
 
@@ -47,13 +51,17 @@ export async function expandCommand(
   const commands = pieces.filter((_, index) => index % 2 === 1);
   const title = t("Run the commands in {0}?", definition.path);
   const needsConsent = definition.fromRepository && commands.length > 0;
-  const agreed = !needsConsent || (await consent({ key: `commands:${definition.path}`, title, detail: commands.join("\n") }));
+  const agreed =
+    !needsConsent || (await consent({ key: `commands:${definition.path}`, title, detail: commands.join("\n") }));
   const attachments = await filesNamedIn(agent, definition, pieces.filter((_, index) => index % 2 === 0).join(" "));
   let expansion = "";
   for (const [index, piece] of pieces.entries()) {
     if (index % 2 === 0) expansion += piece;
     else if (!agreed) expansion += `[Not run, for want of the user's consent: ${piece}]`;
-    else expansion += (await agent.runTool(shellTool(agent.host.shell.kind).name, { command: piece }, signal, needsConsent)).text;
+    else
+      expansion += (
+        await agent.runTool(shellTool(agent.host.shell.kind).name, { command: piece }, signal, needsConsent)
+      ).text;
   }
   return { ...input, expansion, attachments: [...(input.attachments ?? []), ...attachments] };
 }
@@ -69,7 +77,8 @@ async function filesNamedIn({ host }: Agent, definition: Definition, text: strin
   for (const path of paths) {
     // What is not a text file, such as a person's handle, stays plain words.
     const content = (await openFile(host, path).catch(() => undefined))?.content;
-    if (content && !content.isBinary) attachments.push({ label: displayPath(host.workspace, path), path, text: content.text });
+    if (content && !content.isBinary)
+      attachments.push({ label: displayPath(host.workspace, path), path, text: content.text });
   }
   return attachments;
 }

@@ -7,7 +7,8 @@ export interface TemplateValues {
   editor: Record<string, string>;
 }
 
-const PLACEHOLDER = /\\\$(?=\d|ARGUMENTS)|\$ARGUMENTS(?:\[(\d+)\])?|\$(\d+)|\$\{input:([^}:]+)[^}]*\}|\$\{(\w+)\}|\$([A-Za-z_]\w*)/g;
+const PLACEHOLDER =
+  /\\\$(?=\d|ARGUMENTS)|\$ARGUMENTS(?:\[(\d+)\])?|\$(\d+)|\$\{input:([^}:]+)[^}]*\}|\$\{(\w+)\}|\$([A-Za-z_]\w*)/g;
 const INLINE_COMMAND = /(?<=^|\s)!`([^`\n]+)`/;
 
 /**
@@ -27,7 +28,7 @@ export function fillTemplate(template: string, { typed, names, editor }: Templat
     if (variable) return Object.hasOwn(editor, variable) ? editor[variable] : undefined;
     if (name) return argument(words[names.indexOf(name)]);
     if (input) return argument(inputValue(input, inputs, words, typed));
-    return argument(index ?? digits ? words[Number(index ?? digits)] : typed);
+    return argument((index ?? digits) ? words[Number(index ?? digits)] : typed);
   };
   const pieces = template
     .split(INLINE_COMMAND)
@@ -48,5 +49,7 @@ function inputValue(name: string, inputs: readonly string[], words: readonly str
   if (named) return named.slice(name.length + 1);
   const isNamed = (word: string) => inputs.some((input) => word.startsWith(`${input}=`));
   const unnamed = inputs.filter((input) => !words.some((word) => word.startsWith(`${input}=`)));
-  return inputs.length === 1 && words.length > 1 ? typed : words.filter((word) => !isNamed(word))[unnamed.indexOf(name)];
+  return inputs.length === 1 && words.length > 1
+    ? typed
+    : words.filter((word) => !isNamed(word))[unnamed.indexOf(name)];
 }

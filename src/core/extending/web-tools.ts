@@ -31,7 +31,11 @@ export const webSearchTool = defineTool({
   name: "web_search",
   description: "Search the web.",
   input: z.object({ query: z.string().min(1).max(128) }),
-  offered: (agent) => agent.model().then((model) => model.isDeepSeek, () => false),
+  offered: (agent) =>
+    agent.model().then(
+      (model) => model.isDeepSeek,
+      () => false,
+    ),
   async prepare({ query }, { agent, host }) {
     if (!host.workspace.trusted) throw new Error("The workspace is not trusted, so you can only read files and talk.");
     if (!(await agent.model()).isDeepSeek) throw new Error("Search needs DeepSeek as the provider. Use web_fetch.");
@@ -75,7 +79,8 @@ export function webFetchTool(web: Web) {
           if (!web.looksPrivate(url) || text.length > PAGE) cache.set(url.href, text);
           for (const oldest of [...cache.keys()].slice(0, -MOST_CACHED_PAGES)) cache.delete(oldest);
           const end = offset + Math.min(PAGE, outputLimit);
-          const more = end < text.length ? `\n[${text.length - end} more characters: fetch again with offset ${end}.]` : "";
+          const more =
+            end < text.length ? `\n[${text.length - end} more characters: fetch again with offset ${end}.]` : "";
           return { text: `${DATA}\n${text.slice(offset, end)}${more}` };
         },
       };
@@ -90,7 +95,9 @@ async function download(agent: Agent, web: Web, first: URL, stop: AbortSignal): 
     const clear = async (isPrivate: boolean) => {
       if (approved.origin === url.origin && approved.isPrivate === isPrivate) return;
       if (!(await mayUse(agent, "web_fetch", { kind: "network", url: url.href, isPrivate }, stop))) {
-        throw new Error(`It leads to ${url.origin}${isPrivate ? ", a private address" : ""}, which the user did not allow.`);
+        throw new Error(
+          `It leads to ${url.origin}${isPrivate ? ", a private address" : ""}, which the user did not allow.`,
+        );
       }
       approved = { origin: url.origin, isPrivate };
     };
@@ -111,7 +118,8 @@ async function fetchThroughDeepSeek(agent: Agent, url: URL, signal: AbortSignal)
   if (!(await agent.model()).isDeepSeek) return undefined;
   try {
     return await billWebCall(agent, signal, async () => {
-      const { title, content } = fetchAnswer.safeParse(await askDeepSeek(agent, "fetch", { url: url.href }, signal)).data ?? {};
+      const { title, content } =
+        fetchAnswer.safeParse(await askDeepSeek(agent, "fetch", { url: url.href }, signal)).data ?? {};
       return content ? `${title ?? ""}\n${content}`.trim() : undefined;
     });
   } catch (error) {

@@ -70,7 +70,11 @@ export class History {
         this.prefixTokens = estimateTokens(event.system + JSON.stringify(event.tools));
         break;
       case "user":
-        this.addUserText(event.seq, [event.expansion ?? event.text, event.context].filter(Boolean).join("\n\n"), event.images);
+        this.addUserText(
+          event.seq,
+          [event.expansion ?? event.text, event.context].filter(Boolean).join("\n\n"),
+          event.images,
+        );
         break;
       case "note":
         this.addUserText(event.seq, `<system-reminder>${event.text}</system-reminder>`);

@@ -8,7 +8,12 @@ export async function mayUse(agent: Agent, name: string, effect: Effect, signal:
   const verdict = await agent.host.gate.judge(agent, { name, effects });
   if (verdict.decision !== "ask") return verdict.decision === "run";
   const call = { id: "", name };
-  const { allowed } = await approveCalls(agent, [{ call, edits: false, prepared: { title: name, effects }, verdict }], undefined, signal);
+  const { allowed } = await approveCalls(
+    agent,
+    [{ call, edits: false, prepared: { title: name, effects }, verdict }],
+    undefined,
+    signal,
+  );
   return allowed.get(call.id) === true;
 }
 

@@ -53,7 +53,11 @@ export function commandLine({ command, args }: Hook): string {
   return args ? JSON.stringify([command, ...args]) : command;
 }
 
-function parseHooks(source: SettingsFile, { path, project }: { path: string; project: string }, fromRepository: boolean): HookFile {
+function parseHooks(
+  source: SettingsFile,
+  { path, project }: { path: string; project: string },
+  fromRepository: boolean,
+): HookFile {
   const hooks: Hook[] = [];
   const problems = source.problem ? [source.problem] : [];
   // What could be made out of a broken file may not be what its author meant to run.
@@ -72,6 +76,12 @@ function parseHooks(source: SettingsFile, { path, project }: { path: string; pro
       }
     }
   }
-  const detail = hooks.map((hook) => `${hook.event}${hook.matcher && ` (${hook.matcher})`}: ${commandLine(hook)}`).join("\n");
-  return { hooks, problems, consent: { key: `hooks:${path}`, title: t("Run the hooks in {0}?", path), detail, fromRepository } };
+  const detail = hooks
+    .map((hook) => `${hook.event}${hook.matcher && ` (${hook.matcher})`}: ${commandLine(hook)}`)
+    .join("\n");
+  return {
+    hooks,
+    problems,
+    consent: { key: `hooks:${path}`, title: t("Run the hooks in {0}?", path), detail, fromRepository },
+  };
 }

@@ -68,13 +68,21 @@ export class Hooks {
     return { decision, reason: (decision && said(decision)?.reason) || undefined, input };
   }
 
-  async afterTool(agent: Agent, call: HookedCall, { text, outcome = "ok" }: ToolOutput, signal: AbortSignal): Promise<string> {
+  async afterTool(
+    agent: Agent,
+    call: HookedCall,
+    { text, outcome = "ok" }: ToolOutput,
+    signal: AbortSignal,
+  ): Promise<string> {
     const occasion = this.toolOccasion(outcome === "ok" ? "PostToolUse" : "PostToolUseFailure", call);
     const filePath = Object(occasion.fields.tool_input).file_path;
     const response = { stdout: text, stderr: "", interrupted: false, success: true, filePath };
     Object.assign(occasion.fields, outcome === "ok" ? { tool_response: response } : { error: text });
     const outcomes = await this.fire(agent, occasion, signal);
-    return [...blocksOf(outcomes), ...contextsOf(outcomes)].filter(Boolean).map((said) => `[Hook: ${said}]`).join("\n");
+    return [...blocksOf(outcomes), ...contextsOf(outcomes)]
+      .filter(Boolean)
+      .map((said) => `[Hook: ${said}]`)
+      .join("\n");
   }
 
   async beforeStop(agent: Agent, signal: AbortSignal): Promise<string | undefined> {
@@ -88,7 +96,9 @@ export class Hooks {
   }
 
   async beforeCompact(agent: Agent, trigger: string, signal: AbortSignal): Promise<boolean> {
-    const reasons = blocksOf(await this.fire(agent, { event: "PreCompact", fields: { trigger }, names: [trigger] }, signal));
+    const reasons = blocksOf(
+      await this.fire(agent, { event: "PreCompact", fields: { trigger }, names: [trigger] }, signal),
+    );
     if (reasons.length > 0) await this.warn(agent, t("A hook blocked the compaction: {0}", reasons.join("\n")));
     return reasons.length === 0;
   }
@@ -128,7 +138,9 @@ export class Hooks {
     const hooks: Hook[] = [];
     for (const file of this.host.workspace.trusted ? hookFiles(this.host.workspace) : []) {
       if (file.hooks.length === 0) continue;
-      const agreed = signal ? await this.consents.obtain(file.consent, agent.root.session.id, signal) : this.consents.answer(file.consent);
+      const agreed = signal
+        ? await this.consents.obtain(file.consent, agent.root.session.id, signal)
+        : this.consents.answer(file.consent);
       if (agreed) hooks.push(...file.hooks);
     }
     return hooks;
@@ -140,7 +152,9 @@ export class Hooks {
     const { host } = this;
     const { command, file_path: path } = Object(fields.tool_input);
     const needs = [
-      ...(command ? await commandNeeds(host, { kind: "command", command, shell: host.shell.kind, cwd: project, sandboxed: false }) : []),
+      ...(command
+        ? await commandNeeds(host, { kind: "command", command, shell: host.shell.kind, cwd: project, sandboxed: false })
+        : []),
       ...(path ? [await pathNeed(host, call.name === "read" ? "read" : "write", path)] : []),
     ];
     const subjects: Subject[] = [{ kind: "tool", name: call.name }, ...needs.flatMap(({ subject }) => subject ?? [])];

@@ -32,7 +32,9 @@ export async function runHook(agent: Agent, hook: Hook, fields: object, signal?:
     session_id: agent.root.session.id,
     transcript_path: session.path,
     cwd: hook.project,
-    permission_mode: agent.choices.plan ? "plan" : { none: "default", edits: "acceptEdits", all: "bypassPermissions" }[approve],
+    permission_mode: agent.choices.plan
+      ? "plan"
+      : { none: "default", edits: "acceptEdits", all: "bypassPermissions" }[approve],
     hook_event_name: hook.event,
     ...fields,
   });
@@ -46,9 +48,16 @@ export async function runHook(agent: Agent, hook: Hook, fields: object, signal?:
   const { outcome, failure, message } = interpret(hook, ran);
   const command = await host.secrets.mask(commandLine(hook));
   const status = ran.timedOut ? "timed out" : outcome.block !== undefined ? "blocked" : `exit ${ran.code}`;
-  session.append({ type: "hook", hook: hook.event, command, outcome: status, durationMs: Math.round(performance.now() - startedAt) });
+  session.append({
+    type: "hook",
+    hook: hook.event,
+    command,
+    outcome: status,
+    durationMs: Math.round(performance.now() - startedAt),
+  });
   const text = failure ? t("The {0} hook {1} failed: {2}", hook.event, firstLine(command, 80), failure) : message;
-  if (text) session.append({ type: "notice", level: failure ? "warning" : "info", text: await host.secrets.mask(text) });
+  if (text)
+    session.append({ type: "notice", level: failure ? "warning" : "info", text: await host.secrets.mask(text) });
   return outcome;
 }
 

@@ -31,7 +31,13 @@ const launchSchema = () => {
       envFile: z.string().optional(),
       url: z.string().optional(),
       headers: values,
-      oauth: z.object({ clientId: z.string().optional(), clientSecret: z.string().optional(), callbackPort: z.number().optional() }).optional(),
+      oauth: z
+        .object({
+          clientId: z.string().optional(),
+          clientSecret: z.string().optional(),
+          callbackPort: z.number().optional(),
+        })
+        .optional(),
     })
     .refine(({ command, url }) => Boolean(command) !== Boolean(url), t("It needs either a command or a url."));
 };
@@ -40,12 +46,23 @@ const launchSchema = () => {
 export function readServers(host: Host, onProblem: (text: string) => void): ServerConfig[] {
   const { workspace } = host;
   const found = new Map<string, ServerConfig>();
-  const add = (source: string, servers: unknown, more: Pick<ServerConfig, "folder" | "inputs">, fromRepository: boolean) => {
+  const add = (
+    source: string,
+    servers: unknown,
+    more: Pick<ServerConfig, "folder" | "inputs">,
+    fromRepository: boolean,
+  ) => {
     for (const [name, entry] of Object.entries<Record<string, unknown>>(Object(servers))) {
       if (found.has(name) || entry?.disabled === true) continue;
       const { data: launch, error } = launchSchema().safeParse(entry);
       if (error) onProblem(t("{0}: the MCP server {1} was not loaded. {2}", source, name, z.prettifyError(error)));
-      else found.set(name, { name, launch, ...more, consent: fromRepository ? consentFor(source, name, launch) : undefined });
+      else
+        found.set(name, {
+          name,
+          launch,
+          ...more,
+          consent: fromRepository ? consentFor(source, name, launch) : undefined,
+        });
     }
   };
   add("reins.mcpServers", host.settings().mcpServers, { folder: workingFolder(workspace), inputs: [] }, false);
@@ -53,7 +70,8 @@ export function readServers(host: Host, onProblem: (text: string) => void): Serv
     for (const path of [join(folder, ".mcp.json"), join(folder, ".vscode", "mcp.json")]) {
       const { value, problem } = readSettingsFile(path);
       if (problem) onProblem(problem);
-      else add(path, value.mcpServers ?? value.servers, { folder, inputs: [value.inputs ?? []].flat().map(Object) }, true);
+      else
+        add(path, value.mcpServers ?? value.servers, { folder, inputs: [value.inputs ?? []].flat().map(Object) }, true);
     }
   }
   return [...found.values()];

@@ -18,7 +18,9 @@ export function textOfResource(resource: ReadResourceResult["contents"][number])
 
 export function imagesOf(blocks: readonly ContentBlock[]): Image[] | undefined {
   const images = blocks.flatMap((block) =>
-    block.type === "image" && IMAGE_TYPES.test(block.mimeType) ? [{ mediaType: block.mimeType, base64: block.data }] : [],
+    block.type === "image" && IMAGE_TYPES.test(block.mimeType)
+      ? [{ mediaType: block.mimeType, base64: block.data }]
+      : [],
   );
   return images.length > 0 ? images : undefined;
 }

@@ -16,7 +16,11 @@ export function promptCommands(servers: readonly McpServer[]): SlashCommand[] {
 }
 
 /** The text of a prompt that the user typed as a command. Undefined when it names none. */
-export async function expandPrompt(servers: readonly McpServer[], { name, typed }: { name: string; typed: string }, signal: AbortSignal) {
+export async function expandPrompt(
+  servers: readonly McpServer[],
+  { name, typed }: { name: string; typed: string },
+  signal: AbortSignal,
+) {
   const server = servers.find((candidate) => name.startsWith(prefixOf(candidate)));
   if (!server) return undefined;
   await Promise.race([server.start(), once(signal, "abort")]);
@@ -27,7 +31,12 @@ export async function expandPrompt(servers: readonly McpServer[], { name, typed 
   return prompt && promptText(server, prompt.name, Object.fromEntries(values ?? []), signal);
 }
 
-export async function promptText(server: McpServer, name: string, values: Record<string, unknown>, signal: AbortSignal): Promise<string> {
+export async function promptText(
+  server: McpServer,
+  name: string,
+  values: Record<string, unknown>,
+  signal: AbortSignal,
+): Promise<string> {
   const strings = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, String(value)]));
   const { messages } = await server.use((client) => client.getPrompt({ name, arguments: strings }, { signal }));
   return messages.map(({ content }) => textOfBlock(content)).join("\n\n");

@@ -37,7 +37,8 @@ export class McpServers implements ServerList {
       await server.stop();
     }
     for (const config of configs) {
-      const server = this.servers.get(config.name) ?? new McpServer(config, this.host, this.options, () => this.changed.emit());
+      const server =
+        this.servers.get(config.name) ?? new McpServer(config, this.host, this.options, () => this.changed.emit());
       this.servers.set(config.name, server);
       if (server.state !== "idle") continue;
       if (!config.consent || (await this.consents.obtain(config.consent, conversation, signal))) void server.start();

@@ -46,7 +46,8 @@ export class SignIn implements OAuthClientProvider {
   static async create({ url, oauth }: Extract<Target, { url: URL }>, options: NodeOptions): Promise<SignIn> {
     const key = `mcp-oauth:${url.href}`;
     const saved: Saved = JSON.parse((await options.vault?.get(key)) ?? "{}");
-    if (oauth.clientId) saved.client = { ...saved.client, client_id: oauth.clientId, client_secret: oauth.clientSecret };
+    if (oauth.clientId)
+      saved.client = { ...saved.client, client_id: oauth.clientId, client_secret: oauth.clientSecret };
     // A registration names its port, so the last one is tried first.
     const listener = await listen(oauth.callbackPort ?? saved.port ?? 0).catch(() => listen(0));
     saved.port ??= (listener.address() as AddressInfo).port;

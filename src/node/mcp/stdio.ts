@@ -13,7 +13,12 @@ export function stdioTransport(sdk: typeof Sdk, tree: ProcessTree, log: (text: s
       stdin?.on("error", () => {});
       stderr?.setEncoding("utf8").on("data", log);
       stdout?.on("data", receive);
-      void tree.exited.then((code) => log(`exit ${code}`), (error) => log(String(error))).then(() => transport.onclose?.());
+      void tree.exited
+        .then(
+          (code) => log(`exit ${code}`),
+          (error) => log(String(error)),
+        )
+        .then(() => transport.onclose?.());
     },
     async send(message) {
       stdin?.write(sdk.serializeMessage(message));

@@ -17,7 +17,8 @@ const START_MS = 300_000;
 export function mcpTool(servers: McpServers) {
   return defineTool({
     name: "mcp",
-    description: "Use the listed MCP servers: find their tools, prompts and resources, describe one by name, then call it.",
+    description:
+      "Use the listed MCP servers: find their tools, prompts and resources, describe one by name, then call it.",
     input: z.object({
       action: z.enum(["find", "describe", "call"]),
       server: z.string().optional(),
@@ -30,7 +31,9 @@ export function mcpTool(servers: McpServers) {
       const chosen = servers.enabled.filter(({ config }) => !serverName || config.name === serverName);
       const [server] = chosen;
       if (!server || (action !== "find" && !(serverName && name))) {
-        throw new Error(`Give server and name. Servers: ${servers.enabled.map(({ config }) => config.name).join(", ") || "none"}.`);
+        throw new Error(
+          `Give server and name. Servers: ${servers.enabled.map(({ config }) => config.name).join(", ") || "none"}.`,
+        );
       }
       const free = (run: () => Promise<string>): Prepared => ({
         title: [action, serverName, name || query].filter(Boolean).join(" "),
@@ -54,7 +57,10 @@ export function mcpTool(servers: McpServers) {
 }
 
 async function find(servers: readonly McpServer[], query: string): Promise<string> {
-  const words = query.toLowerCase().split(/[\s_,-]+/).filter(Boolean);
+  const words = query
+    .toLowerCase()
+    .split(/[\s_,-]+/)
+    .filter(Boolean);
   const listings = servers.map(async (server) => {
     const scored = (await offers(server)).map(({ name, kind, description = "" }) => ({
       line: `${name}${kind && ` (${kind})`}: ${firstLine(description, 120)}`,
@@ -64,7 +70,8 @@ async function find(servers: readonly McpServer[], query: string): Promise<strin
     const matching = scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
     const shown = matching.length > 0 ? matching : scored;
     // Names alone are cheap, and leave nothing hidden.
-    if (shown.length > MOST_FOUND || (words.length > 0 && matching.length === 0)) return shown.map(({ name }) => name).join(", ");
+    if (shown.length > MOST_FOUND || (words.length > 0 && matching.length === 0))
+      return shown.map(({ name }) => name).join(", ");
     return shown.map(({ line }) => line).join("\n");
   });
   const texts = await Promise.all(listings.map((listing) => listing.catch(messageOf)));
@@ -76,12 +83,19 @@ async function offers(server: McpServer): Promise<{ name: string; kind: string; 
   const resources = await server.use(async (client) => {
     if (!client.getServerCapabilities()?.resources) return [];
     const templates = (await client.listResourceTemplates().catch(() => undefined))?.resourceTemplates ?? [];
-    return [...(await client.listResources()).resources, ...templates.map((each) => ({ ...each, uri: each.uriTemplate }))];
+    return [
+      ...(await client.listResources()).resources,
+      ...templates.map((each) => ({ ...each, uri: each.uriTemplate })),
+    ];
   });
   return [
     ...server.tools.map((tool) => ({ ...tool, kind: "" })),
     ...server.prompts.map((prompt) => ({ ...prompt, kind: "prompt" })),
-    ...resources.map(({ uri, name, description }) => ({ name: uri, kind: "resource", description: description ?? name })),
+    ...resources.map(({ uri, name, description }) => ({
+      name: uri,
+      kind: "resource",
+      description: description ?? name,
+    })),
   ];
 }
 
@@ -95,7 +109,13 @@ async function describe(server: McpServer, name: string): Promise<string> {
   return `${(tool ?? prompt)?.description ?? ""}\n${JSON.stringify(shape)}`;
 }
 
-async function call(host: Host, server: McpServer, name: string, values: Record<string, unknown>, signal: AbortSignal): Promise<ToolOutput> {
+async function call(
+  host: Host,
+  server: McpServer,
+  name: string,
+  values: Record<string, unknown>,
+  signal: AbortSignal,
+): Promise<ToolOutput> {
   await server.start();
   const has = (list: readonly { name: string }[]) => list.some((each) => each.name === name);
   if (!has(server.tools) && isUri(name)) {
@@ -103,7 +123,9 @@ async function call(host: Host, server: McpServer, name: string, values: Record<
     return { text: await fitted(host, contents.map(textOfResource).join("\n")) };
   }
   if (!has(server.tools) && has(server.prompts)) return { text: await promptText(server, name, values, signal) };
-  const result = await server.use((client) => client.callTool({ name, arguments: values }, { signal, timeout: CALL_MS }));
+  const result = await server.use((client) =>
+    client.callTool({ name, arguments: values }, { signal, timeout: CALL_MS }),
+  );
   const text = result.content.map(textOfBlock).join("\n") || JSON.stringify(result.structuredContent ?? "");
   return { text: await fitted(host, text), images: imagesOf(result.content), outcome: result.isError ? "error" : "ok" };
 }

@@ -15,10 +15,21 @@ const VARIABLE = /\$\{([^}]+)\}/g;
 const OWN_KEYS = /^(DEEPSEEK|REINS)_API_KEY$/i;
 
 /** Fills in a server's variables. One that is not set stays as written, with a line in the server's log. */
-export async function resolveTarget(host: Host, options: NodeOptions, config: ServerConfig, log: (line: string) => void): Promise<Target> {
+export async function resolveTarget(
+  host: Host,
+  options: NodeOptions,
+  config: ServerConfig,
+  log: (line: string) => void,
+): Promise<Target> {
   const { launch, folder } = config;
   const known = new Map<string, string>(
-    Object.entries({ workspaceFolder: folder, workspaceFolderBasename: basename(folder), CLAUDE_PROJECT_DIR: folder, userHome: host.workspace.userHome, pathSeparator: sep }),
+    Object.entries({
+      workspaceFolder: folder,
+      workspaceFolderBasename: basename(folder),
+      CLAUDE_PROJECT_DIR: folder,
+      userHome: host.workspace.userHome,
+      pathSeparator: sep,
+    }),
   );
   for (const [, name = ""] of JSON.stringify(launch).matchAll(VARIABLE)) {
     if (!name.startsWith("input:") || known.has(name)) continue;
@@ -32,13 +43,16 @@ export async function resolveTarget(host: Host, options: NodeOptions, config: Se
       return value ?? whole;
     });
   const fillAll = (values: Record<string, unknown> = {}) =>
-    Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value === null ? [] : [[key, fill(String(value))]])));
+    Object.fromEntries(
+      Object.entries(values).flatMap(([key, value]) => (value === null ? [] : [[key, fill(String(value))]])),
+    );
 
   if (!launch.command) {
     const oauth = { ...launch.oauth, clientSecret: launch.oauth?.clientSecret && fill(launch.oauth.clientSecret) };
     return { url: new URL(fill(launch.url ?? "")), headers: keepSecret(host, fillAll(launch.headers)), oauth };
   }
-  const fromFile = launch.envFile && parseEnv(new TextDecoder().decode(await readFile(resolve(folder, fill(launch.envFile)))));
+  const fromFile =
+    launch.envFile && parseEnv(new TextDecoder().decode(await readFile(resolve(folder, fill(launch.envFile)))));
   return {
     argv: [fill(launch.command), ...(launch.args ?? []).map(fill)],
     cwd: resolve(folder, fill(launch.cwd ?? ".")),
@@ -49,12 +63,18 @@ export async function resolveTarget(host: Host, options: NodeOptions, config: Se
 /** A server may echo its own credentials. */
 function keepSecret(host: Host, values: Record<string, string>): Record<string, string> {
   for (const [name, value] of Object.entries(values)) {
-    if (/key|token|secret|password|authorization/i.test(name) && value.length >= 8) host.secrets.add(value.replace(/^Bearer /, ""));
+    if (/key|token|secret|password|authorization/i.test(name) && value.length >= 8)
+      host.secrets.add(value.replace(/^Bearer /, ""));
   }
   return values;
 }
 
-async function inputValue(host: Host, { vault, askFor }: NodeOptions, { folder, inputs }: ServerConfig, id: string): Promise<string> {
+async function inputValue(
+  host: Host,
+  { vault, askFor }: NodeOptions,
+  { folder, inputs }: ServerConfig,
+  id: string,
+): Promise<string> {
   const { description = id, password, options, default: usual } = inputs.find((input) => input.id === id) ?? {};
   const key = `mcp-input:${folder}:${id}`;
   const stored = await vault?.get(key);

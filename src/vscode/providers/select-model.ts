@@ -15,7 +15,7 @@ interface Item extends vscode.QuickPickItem {
 }
 
 /** Opens at once with the models already known, and adds each server's list as it arrives. */
-export async function selectModel(app: App): Promise<void> {
+export async function selectModel(app: App): Promise<string | undefined> {
   const providers = withBuiltIn(app.host.settings().providers);
   const current = app.conversations.active.choices.model;
   const found = new Map<string, ModelFacts | undefined>(current === DEMO_MODEL ? [] : [[current, undefined]]);
@@ -71,12 +71,13 @@ export async function selectModel(app: App): Promise<void> {
     picker.show();
   }).finally(() => picker.dispose());
   if (item?.command) await vscode.commands.executeCommand(item.command);
-  if (!item?.model) return;
+  if (!item?.model) return undefined;
 
   const { provider, name } = splitModelId(item.model);
   const settings = app.host.settings().providers[provider];
   // The choice comes first, so that a message sent right now goes to the new model.
   await useModel(app, item.model);
+  return item.model;
   if (settings) await saveProvider(app, provider, settings, name, found.get(item.model));
 }
 

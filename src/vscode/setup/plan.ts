@@ -50,7 +50,9 @@ async function openPlan(agent: Agent, preserveFocus: boolean): Promise<void> {
   if (!plan) return;
   const { files } = agent.host;
   if (!(await files.stat(plan.uri.fsPath))) await files.writeBytes(plan.uri.fsPath, Buffer.from(plan.text));
-  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument(plan.uri, { encoding: "utf8" }), { preserveFocus });
+  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument(plan.uri, { encoding: "utf8" }), {
+    preserveFocus,
+  });
 }
 
 async function approve(agent: Agent): Promise<void> {
@@ -63,7 +65,9 @@ async function approve(agent: Agent): Promise<void> {
   if (!planOf(agent)) return;
   agent.choose({ plan: false });
   const edited = text.trim() !== plan.text.trim();
-  void agent.send({ text: edited ? `${t("Carry out the plan as I have edited it:")}\n\n${text}` : t("Carry out the plan.") });
+  void agent.send({
+    text: edited ? `${t("Carry out the plan as I have edited it:")}\n\n${text}` : t("Carry out the plan."),
+  });
   if (!document) return;
 
   // The conversation has the plan now.

@@ -13,7 +13,7 @@ export function registerSetup(app: App): void {
     panel.post({ type: "setup/servers", servers: servers.states() });
   };
   servers.onDidChange(() => {
-    redraw ??= setTimeout(show, REDRAW_MS);
+    if (!redraw) redraw = setTimeout(show, REDRAW_MS);
   });
   panel.on("ready", show);
   panel.on("setup/restart", ({ name }) => servers.restart(name, conversations.active.session.id));

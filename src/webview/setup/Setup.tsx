@@ -67,7 +67,11 @@ function Server({ name, state, tools, log }: ServerState) {
         </summary>
         <pre class="mono small muted">{log || t("Its log is empty.")}</pre>
       </details>
-      <IconButton icon="debug-restart" label={t("Restart {0}", name)} onClick={() => send({ type: "setup/restart", name })} />
+      <IconButton
+        icon="debug-restart"
+        label={t("Restart {0}", name)}
+        onClick={() => send({ type: "setup/restart", name })}
+      />
     </li>
   );
 }
