@@ -10,9 +10,10 @@ const WORST_RATIO = 5;
 const USUAL_RATIO = 1.15;
 const FRAMING_TOKENS = 64;
 
-/** Roughly how a tokenizer cuts text that it has no long words for. */
-const PIECE = /[a-z]{14,}|[A-Z]?[a-z]{1,6}|\d{1,2}|\s{2,8}|\n|[ -/:-@[-`{-~]{1,2}(?<! )|\S/g;
-const TOKENS_PER_RANDOM_LETTER = 0.65;
+/** Runs that are no language, such as hashes and garbled text, and then the pieces that a tokenizer cuts the rest into. */
+const PIECE =
+  /([a-z]{14,}|[!-/:-@[-`{-~]{9,}|[\u3400-\uabff]{30,})|[A-Z]?[a-z]{1,6}|\d{1,2}|\s{2,8}|\n| (?=\d)|[!-/:-@[-`{-~]{1,2}|\S/g;
+const TOKENS_PER_RANDOM_BYTE = 0.65;
 
 /** The most that a call's input can come to. It reads no text, so it is quick, and far too high. */
 export function worstInput(agent: Agent, call: PlannedCall): number {
@@ -46,7 +47,7 @@ function unmeasured(agent: Agent, { model, inputTokens }: PlannedCall): number {
 /** How far the estimate of a text may fall short. Digits, hashes and base64 are much denser than code. */
 function marginFor(text: string): number {
   let pieces = 0;
-  for (const [piece] of text.matchAll(PIECE)) pieces += piece.length > 8 ? piece.length * TOKENS_PER_RANDOM_LETTER : 1;
+  for (const [, run] of text.matchAll(PIECE)) pieces += run ? Buffer.byteLength(run) * TOKENS_PER_RANDOM_BYTE : 1;
   const estimate = estimateTokens(text);
   return Math.max(pieces, estimate) * USUAL_RATIO - estimate;
 }
