@@ -145,7 +145,8 @@ describe("the composer", () => {
   it("completes slash commands", async () => {
     await editor.composer.fill("/");
     await editor.option("/compact").waitFor();
-    await editor.composer.pressSequentially("in\t");
+    await editor.composer.pressSequentially("in");
+    await editor.composer.press("Tab");
     await until(typed, "/init ");
     assert.match((await editor.answered(() => editor.composer.press("Enter"))).said, /draft an AGENTS\.md/);
   });

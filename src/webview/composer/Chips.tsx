@@ -34,7 +34,7 @@ function AttachedChip({ chip: { id, icon, label, title, tokens } }: { chip: Chip
       icon={icon}
       label={label}
       title={t("{0}, about {1} tokens", title, tokens.toLocaleString())}
-      detail={formatTokens(tokens)}
+      detail={t("{0} tok", formatTokens(tokens))}
       implicit={id === EDITOR_CHIP}
       onOpen={() => send({ type: "composer/openChip", id })}
       onRemove={() => send({ type: "composer/detach", id })}

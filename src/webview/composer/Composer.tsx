@@ -1,6 +1,6 @@
 import { useComputed } from "@preact/signals";
 import { t } from "@vscode/l10n";
-import { EDITOR_CHIP } from "../../bridge/composer";
+import { EDITOR_CHIP, estimateTokens } from "../../bridge/composer";
 import { MessageCost } from "../cost/MessageCost";
 import { offPeakOffer } from "../cost/state";
 import { send } from "../host";
@@ -54,7 +54,7 @@ function TextBox() {
     <textarea
       ref={box}
       aria-label={t("Message")}
-      placeholder={controls.value?.running ? t("Add a follow-up") : t("Ask Reins. @ for context, / for commands")}
+      placeholder={controls.value?.running ? t("Add a follow-up") : t("Ask, or type @ or /")}
       value={text.value}
       onInput={(event) => {
         setText(event.currentTarget.value);
@@ -90,7 +90,7 @@ function canSend(): boolean {
 }
 
 function Estimate() {
-  const tokens = chips.value.reduce((sum, chip) => sum + chip.tokens, Math.ceil(text.value.length / 2));
+  const tokens = chips.value.reduce((sum, chip) => sum + chip.tokens, estimateTokens(text.value));
   return <div class="composer-estimate muted small">{canSend() && <MessageCost tokens={tokens} />}</div>;
 }
 
@@ -105,7 +105,7 @@ function SendButtons() {
       )}
       {running && (
         <IconButton
-          icon="debug-stop"
+          icon="stop-circle"
           label={t("Stop")}
           onClick={() => {
             send({ type: "composer/stop" });
