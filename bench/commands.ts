@@ -85,6 +85,8 @@ async function main() {
     scene.write({ [name]: `import { shared } from "./shared";\nexport const value${n} = ${n};\n` });
   }
   await sleep(2000);
+  host.secrets.invalidate();
+  await measure("100,000 files: first grep", 1, () => call("grep", { pattern: "nothing" }));
   await measure("100,000 files: glob one name", 3, () => call("glob", { pattern: "**/file4321.ts" }));
   await measure("100,000 files: glob all", 3, () => call("glob", { pattern: "**/*" }));
   await measure("100,000 files: grep, one match", 3, () => call("grep", { pattern: "value4321\\b" }));

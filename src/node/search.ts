@@ -1,15 +1,15 @@
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import type { Host } from "../core/host";
 import { globFilter } from "../core/search/globs";
 import type { Hit, Query, Search } from "../core/tools/search";
-import { displayPath } from "../core/workspace";
+import { displayPath, isInside } from "../core/workspace";
 import type { NodeOptions } from "./host";
 import { encodingFlags, type RipgrepRun, ripgrep } from "./ripgrep";
 
 const WALK = ["--hidden", "--no-require-git", "--glob=!.git", "--path-separator=/"];
 /** PCRE2 takes over for what the default engine lacks, such as look-behind. */
 const MATCH = ["--engine=auto", "--crlf", "--with-filename"];
-const COUNT = [...MATCH, "--count", "--include-zero"];
+const COUNT = [...MATCH, "--count"];
 const LINES = [...MATCH, "--text", "--no-heading", "-n", "--column", "--max-columns=4000", "--max-columns-preview"];
 const WITH_BOM = ["--files-with-matches", "--encoding=none", "--multiline", String.raw`--regexp=(?-u)\A\xEF\xBB\xBF`];
 
@@ -56,15 +56,16 @@ export function createSearch(host: Host, options: NodeOptions): Search {
     const fromRoot = `${displayPath(host.workspace, cwd)}/`;
     const base = join(cwd, sep);
     const edited = new Set(host.editor?.buffers.unsavedPaths());
-    const inBuffers: string[] = [];
+    const wanted = (name: string) => filter.matches(name, fromRoot + name);
     const what = { args: [...COUNT, `--regexp=${query.pattern}`], cwd, record: COUNT_RECORD, signal };
     await runDecoded(what, [...WALK, ...typeFlags(filter.names), target], ([name = "", matches]) => {
-      if (!filter.matches(name, fromRoot + name)) return;
       const path = base + name.replaceAll("/", sep);
-      if (edited.has(path)) inBuffers.push(path);
-      else report(path, Number(matches));
+      if (wanted(name) && !edited.has(path)) report(path, Number(matches));
     });
-    for (const path of inBuffers) {
+    // As in the editor's own search, a file that is being edited counts even if it is ignored.
+    for (const path of edited) {
+      const name = relative(cwd, path).replaceAll(sep, "/");
+      if (!isInside(query.path, path) || !wanted(name) || name.split("/").includes(".git")) continue;
       const buffer = { ...what, args: [...what.args, "-"], stdin: unsaved(path) };
       await run(buffer, ([, matches]) => report(path, Number(matches)));
     }

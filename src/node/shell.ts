@@ -1,5 +1,4 @@
-import type { StdioOptions } from "node:child_process";
-import { dirname, isAbsolute } from "node:path";
+import { basename, dirname, isAbsolute } from "node:path";
 import { createContext, Script } from "node:vm";
 import which from "which";
 import { Jobs } from "../core/commands/jobs";
@@ -36,7 +35,7 @@ export function spawnServer(
   program: Program,
   options: Pick<CaptureOptions, "cwd" | "env">,
 ): Promise<ProcessTree> {
-  return (host.shell as NodeShell).spawn(program, options, "pipe");
+  return (host.shell as NodeShell).spawn(program, options);
 }
 
 export class NodeShell implements Shell {
@@ -75,13 +74,14 @@ export class NodeShell implements Shell {
   }
 
   async capture(program: Program, options: CaptureOptions = {}) {
-    return capture(await this.spawn(program, options, "pipe"), options);
+    return capture(await this.spawn(program, options), options);
   }
 
-  async spawn(program: Program, { cwd, env, signal }: CaptureOptions, stdio: StdioOptions): Promise<ProcessTree> {
+  async spawn(program: Program, { cwd, env, signal }: CaptureOptions): Promise<ProcessTree> {
     const invocation = await this.invocation(program, env);
     signal?.throwIfAborted();
-    return this.trees.spawn(invocation, cwd ?? workingFolder(this.host.workspace), stdio);
+    const located = process.platform === "win32" ? withFullPath(invocation) : invocation;
+    return this.trees.spawn(located, cwd ?? workingFolder(this.host.workspace), "pipe");
   }
 
   async canSandbox(): Promise<boolean> {
@@ -128,6 +128,14 @@ export class NodeShell implements Shell {
     if (!this.shellPath) throw new Error(`${this.kind} is not installed, so commands cannot run.`);
     return this.shellPath;
   }
+}
+
+/** Windows would take a `git.exe` in the working folder over the one on PATH. */
+function withFullPath({ argv: [name, ...args], env }: Invocation): Invocation {
+  const path = Object.entries(env ?? {}).find(([variable]) => variable.toUpperCase() === "PATH")?.[1];
+  const program = basename(name) === name ? findProgram(name, path) : name;
+  if (!program) throw Object.assign(new Error(`spawn ${name} ENOENT`), { code: "ENOENT" });
+  return { argv: [program, ...args], env };
 }
 
 /** On Windows, `which` tries the working folder first, and a repository must not get to supply the shell. */

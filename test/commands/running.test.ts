@@ -85,6 +85,16 @@ describe("running a command", () => {
       assert.equal(readFileSync(join(userHome, "logins"), "utf8"), "x\n");
     }));
 
+  it("runs although the login shell gives no answer, and does not ask it again", () =>
+    withEnv({ SHELL: "/bin/bash" }, async () => {
+      const { bash, userHome, newHost } = await toolStory({
+        homeFiles: { ".bash_profile": "echo x >> ~/logins; exec cat" },
+      });
+      assert.equal(await bash("echo hi"), "hi");
+      await newHost().shell.capture("true");
+      assert.equal(readFileSync(join(userHome, "logins"), "utf8"), "x\n");
+    }));
+
   it("shows output while the command runs", async () => {
     const { agent, bash, write } = await toolStory();
     agent.onActivity((activity) => activity.type === "output" && activity.text === "ready\n" && write({ go: "" }));

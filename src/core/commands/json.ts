@@ -14,13 +14,11 @@ export function reduceJson(text: string): string | undefined {
   const value = parse(text);
   if (value === undefined) return undefined;
   const fit = (describe: (depth: number) => string, budget: number) => {
-    let best = describe(1);
-    for (const depth of [2, 3, 4, 6]) {
-      const deeper = describe(depth);
-      if (deeper.length > budget) break;
-      best = deeper;
+    for (const depth of [6, 4, 3, 2]) {
+      const text = describe(depth);
+      if (text.length <= budget) return text;
     }
-    return clip(best, budget);
+    return clip(describe(1), budget);
   };
   const shape = fit((depth) => describeShape([value], depth), BUDGET * 0.4);
   return `JSON, reduced. Shape: ${shape}\nSample: ${fit((depth) => sample(value, depth), BUDGET * 0.6)}`;
@@ -59,7 +57,8 @@ function describeShape(values: unknown[], depth: number): string {
   const parts = describeScalars(scalars);
   if (records.length > 0) parts.push(describeRecords(records, depth));
   if (arrays.length > 0) {
-    const items = arrays.flat();
+    const items: unknown[] = [];
+    for (const array of arrays) for (const item of array) items.push(item);
     const count = arrays.length === 1 ? items.length : `${items.length} in all`;
     parts.push(items.length === 0 ? "[]" : `[${count} × ${depth > 0 ? describeShape(items, depth - 1) : "…"}]`);
   }
@@ -97,9 +96,10 @@ function sample(value: unknown, depth: number): string {
   if (typeof value === "string") return JSON.stringify(clip(value, 240));
   if (typeof value !== "object" || value === null) return String(value);
   const list = Array.isArray(value);
-  const keys = Object.keys(value);
-  const shown = keys.slice(0, depth === 0 ? 0 : list || keys.length > MAX_KEYS ? 3 : MAX_KEYS);
+  const keys = Object.keys(list ? value.slice(0, 3) : value);
+  const count = list ? value.length : keys.length;
+  const shown = keys.slice(0, depth === 0 ? 0 : count > MAX_KEYS ? 3 : MAX_KEYS);
   const parts = shown.map((key) => (list ? "" : `${sample(key, 0)}:`) + sample(Reflect.get(value, key), depth - 1));
-  if (shown.length < keys.length) parts.push(`…${keys.length - shown.length} more`);
+  if (shown.length < count) parts.push(`…${count - shown.length} more`);
   return list ? `[${parts}]` : `{${parts}}`;
 }

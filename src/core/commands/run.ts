@@ -42,7 +42,8 @@ export async function prepareCommand(plan: CommandPlan, toolContext: ToolContext
       }
       const { signal } = context;
       const command = await host.shell.start({ program, title, cwd, env, sandboxed, background, signal });
-      if (sandboxed) void command.finished.then((exit) => warnOfIntrusions(agent, exit));
+      // A job may end after its conversation was closed, when there is no log to warn in.
+      if (sandboxed) command.finished.then((exit) => warnOfIntrusions(agent, exit)).catch(() => {});
       if (!background) return awaitCommand(command, timeoutMs, toolContext, context);
       const job = host.shell.jobs.add(command, agent.root.session.id);
       await job.wait(undefined, JOB_START_MS, signal);
@@ -94,7 +95,7 @@ export async function reportJob(job: Job, limit: number, remark = ""): Promise<T
   return {
     text: [text, state, exit && sandboxNote(job.command, exit, text)].filter(Boolean).join("\n"),
     outcome: exit && !exit.stoppedBy && exit.code !== 0 ? "error" : "ok",
-    summary: exit ? summarizeExit(exit) : t("running in the background"),
+    summary: exit ? summarizeExit(exit) : t("job {0}", job.id),
   };
 }
 

@@ -3,8 +3,9 @@ import { t } from "@vscode/l10n";
 import * as z from "zod";
 import type { Host } from "../host";
 import { splitGlob } from "../search/globs";
-import { byName, least, requirePlace, searchPlaces, totalsByFolder } from "../search/places";
-import { displayPath, resolvePath } from "../workspace";
+import { byName, inSlices, least, totalsByFolder } from "../search/overview";
+import { namerIn, requirePlace, searchPlaces } from "../search/places";
+import { resolvePath } from "../workspace";
 import { defineTool } from "./tool";
 
 const MAX_WHOLE = 200;
@@ -26,9 +27,10 @@ export const globTool = defineTool({
       effects: folders.map((each) => ({ kind: "read", path: each })),
       async run({ signal }) {
         await Promise.all(places.map((place) => requirePlace(host, place)));
-        const files = (await Promise.all(folders.map((each) => list(host, each, rest, signal)))).flat();
+        const files: string[] = [];
+        await Promise.all(folders.map((each) => collect(host, each, rest, files, signal)));
         return {
-          text: describe(files, outputLimit),
+          text: await describe(files, outputLimit),
           summary: files.length === 1 ? t("1 file") : t("{0} files", files.length),
         };
       },
@@ -36,29 +38,24 @@ export const globTool = defineTool({
   },
 });
 
-async function list(host: Host, folder: string, glob: string, signal: AbortSignal): Promise<string[]> {
-  if ((await host.files.stat(folder))?.kind !== "folder") return [];
-  const shown = displayPath(host.workspace, folder);
-  const prefix = shown === "." ? "" : `${shown.replace(/[\\/]$/, "")}/`;
-  const [real, isHidden] = [await host.files.realPath(folder), host.gate.hiddenFiles()];
-  const files = await host.search.files(folder, glob, signal);
-  const base = join(real, sep);
-  return files
-    .filter((file) => !isHidden(base + (sep === "/" ? file : file.replaceAll("/", sep))))
-    .map((file) => prefix + file);
+async function collect(host: Host, folder: string, glob: string, names: string[], signal: AbortSignal): Promise<void> {
+  if ((await host.files.stat(folder))?.kind !== "folder") return;
+  const base = join(await host.files.realPath(folder), sep);
+  const [nameOf, isHidden] = [namerIn(host, base), host.gate.hiddenFiles()];
+  await inSlices(await host.search.files(folder, glob, signal), (file) => {
+    const path = base + file.replaceAll("/", sep);
+    if (!isHidden(path)) names.push(nameOf(path));
+  });
 }
 
-function describe(files: string[], maxChars: number): string {
+async function describe(files: string[], maxChars: number): Promise<string> {
   const whole = files.length <= MAX_WHOLE ? files.sort().join("\n") : undefined;
   if (whole !== undefined && whole.length <= maxChars) return whole || "No files match.";
+  const room = Math.min(SHOWN_OF_MORE, Math.ceil(maxChars / 100));
   // The shallowest say the most about a project.
-  const shown = least(
-    files,
-    Math.min(SHOWN_OF_MORE, Math.ceil(maxChars / 100)),
-    (a, b) => depthOf(a) - depthOf(b) || byName(a, b),
-  ).sort();
-  const totals = totalsByFolder(files, () => 1);
-  return `${shown.join("\n")}\n[${shown.length} of ${files.length} files. In all: ${totals}. Narrow pattern or path for the rest.]`;
+  const shown = await least(files, room, (a, b) => depthOf(a) - depthOf(b) || byName(a, b));
+  const totals = await totalsByFolder(files, () => 1);
+  return `${shown.sort().join("\n")}\n[${shown.length} of ${files.length} files. In all: ${totals}. Narrow pattern or path for the rest.]`;
 }
 
 function depthOf(path: string): number {

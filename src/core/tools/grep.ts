@@ -1,10 +1,13 @@
+import { dirname } from "node:path";
 import { t } from "@vscode/l10n";
 import * as z from "zod";
 import { clip, stripControls } from "../commands/text";
 import type { Host } from "../host";
 import { isSecretFile } from "../permissions/sensitive";
-import { byName, least, requirePlace, searchPlaces, totalsByFolder } from "../search/places";
-import { displayPath } from "../workspace";
+import { globFilter } from "../search/globs";
+import { byName, least, totalsByFolder } from "../search/overview";
+import { namerIn, requirePlace, searchPlaces } from "../search/places";
+import { isInside } from "../workspace";
 import type { Hit, Query } from "./search";
 import { defineTool } from "./tool";
 
@@ -45,20 +48,22 @@ interface Tally {
 async function count(host: Host, query: Query, tally: Tally, signal: AbortSignal): Promise<void> {
   const kind = await requirePlace(host, query.path);
   const path = await host.files.realPath(query.path);
-  const isHidden = host.gate.hiddenFiles();
+  const [nameOf, isHidden] = [namerIn(host, kind === "file" ? dirname(path) : path), host.gate.hiddenFiles()];
   // The gate has judged the place itself, so a secret file named there was approved.
   const approved = kind === "file" || isSecretFile(path);
   const report = (file: string, count: number) => {
-    if (kind === "folder" && isHidden(file)) return;
-    // Named whether it matches or not: the difference would let a secret be guessed letter by letter.
-    if (!approved && isSecretFile(file)) tally.withheld.add(displayPath(host.workspace, file));
-    else if (count > 0) {
-      const name = displayPath(host.workspace, file);
-      if (!tally.files.has(name)) tally.total += count;
-      tally.files.set(name, { path: file, count });
-    }
+    if ((kind === "folder" && isHidden(file)) || (!approved && isSecretFile(file))) return;
+    const name = nameOf(file);
+    if (!tally.files.has(name)) tally.total += count;
+    tally.files.set(name, { path: file, count });
   };
-  await host.search.count({ ...query, path }, report, signal);
+  const [secrets] = await Promise.all([host.secrets.files(), host.search.count({ ...query, path }, report, signal)]);
+  if (approved) return;
+  // They are named whether they match or not: the difference would let a secret be guessed letter by letter.
+  const filter = globFilter(query.include);
+  const names = secrets.filter((file) => isInside(path, file) && !isHidden(file)).map(nameOf);
+  for (const name of names) if (filter.matches(name)) tally.withheld.add(name);
+  if (!host.workspace.roots.some((root) => isInside(root, path))) tally.withheld.add("any .env or key");
 }
 
 async function describe(
@@ -70,7 +75,7 @@ async function describe(
 ): Promise<string> {
   if (total === 0) return /\\n|\n/.test(pattern) ? "No matches. A pattern cannot span lines." : "No matches.";
   const whole = total <= MAX_WHOLE;
-  const chosen = least(files, whole ? MAX_WHOLE : SAMPLE.files, (a, b) => byName(a[0], b[0]));
+  const chosen = await least(files, whole ? MAX_WHOLE : SAMPLE.files, (a, b) => byName(a[0], b[0]));
   const limit = whole || chosen.length === 1 ? MAX_WHOLE : Math.ceil(SAMPLE.hits / chosen.length);
   const paths = chosen.map(([, file]) => file.path);
   const found = await host.search.hits(pattern, paths, limit, signal);
@@ -93,7 +98,7 @@ async function describe(
     shown += shownHere;
   }
   if (shown >= total) return out.join("\n");
-  const totals = totalsByFolder([...files.keys()], (name) => files.get(name)?.count ?? 0);
+  const totals = await totalsByFolder([...files.keys()], (name) => files.get(name)?.count ?? 0);
   const spread = files.size > 1 ? ` in ${files.size} files: ${totals}` : "";
   return `${out.join("\n")}\n[${shown} of ${total} matches${spread}. Narrow pattern, path or include for the rest.]`;
 }
@@ -119,5 +124,5 @@ async function aroundMatch(host: Host, { text, column }: Hit): Promise<string> {
 
 function describeWithheld(names: Set<string>): string {
   if (names.size === 0) return "";
-  return `[Secret files not searched: ${least(names, 3, byName).join(", ")}${names.size > 3 ? ", …" : ""}]`;
+  return `[Secret files not searched: ${[...names].sort().slice(0, 3).join(", ")}${names.size > 3 ? ", …" : ""}]`;
 }

@@ -2,7 +2,7 @@
 export interface Search {
   /** Paths relative to `folder`, with forward slashes, in no order. A glob without a slash matches at any depth. */
   files(folder: string, glob: string | undefined, signal: AbortSignal): Promise<string[]>;
-  /** Reports each file that was searched, by absolute path, with the number of lines that match. */
+  /** Reports each file that matches, by absolute path, with its number of matching lines. Unsaved text counts. */
   count(query: Query, report: (path: string, count: number) => void, signal: AbortSignal): Promise<void>;
   /** The first `limit` matching lines of each file. */
   hits(pattern: string, paths: string[], limit: number, signal: AbortSignal): Promise<Map<string, Hit[]>>;

@@ -43,8 +43,9 @@ export class LoginPath {
     const argv = [shell, "-i", "-l", "-c", "echo; echo REINS_PATH; printenv PATH"] as const;
     const asked = await capture(this.trees.spawn({ argv, env }, userHome, "pipe"), { timeoutMs: 5000 }).catch(() => {});
     const path = asked?.stdout.match(/^REINS_PATH\n(.*)$/m)?.[1];
-    // A profile that hangs is stored as no answer, so that it costs its timeout only once.
-    if (path === undefined && !asked?.timedOut) return undefined;
+    const endedWithWindow = asked && asked.code > 128 && !asked.timedOut;
+    if (endedWithWindow) return undefined;
+    // A profile that hangs or fails is stored as no answer, so that it is waited for only once.
     if (path) this.known = Promise.resolve(path);
     await mkdir(this.workspace.dataHome, { recursive: true, mode: 0o700 })
       .then(() => writeFile(file, path ?? "", { flag: path ? "w" : "wx" }))

@@ -30,6 +30,11 @@ function rowsFromProc(marker: string): Row[] {
 
 const START_TIME = 19;
 
+/** A process that has ended but has not been collected still takes signals. Only Linux can tell at no cost. */
+export function isZombie(pid: number): boolean {
+  return process.platform === "linux" && statFields(String(pid))[0] === "Z";
+}
+
 /** The fields after the program's name, which may hold anything. */
 function statFields(pid: string): string[] {
   const stat = readProc(`${pid}/stat`);

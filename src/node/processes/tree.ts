@@ -5,12 +5,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import spawn from "cross-spawn";
 import type { Environment, Invocation } from "../../core/commands/platform";
 import { taskkill, windowsSweep } from "../../core/commands/sweep";
-import { membersOf } from "./members";
+import { isZombie, membersOf } from "./members";
 import { Watchdog } from "./watchdog";
 
 const WINDOWS = process.platform === "win32";
 /** Time to tidy up, for example for git to remove its lock, that still lets Stop feel instant. */
-const GRACE_MS = 50;
+const GRACE_MS = 40;
 const DRAIN_MS = 60;
 
 /** Starts processes whose whole tree can be ended, and is ended when this process dies in any way. */
@@ -109,7 +109,7 @@ export class ProcessTree {
       const members = await membersOf(pid, this.marker);
       for (const each of new Set([-pid, ...members])) send(each, "SIGTERM");
       const deadline = performance.now() + GRACE_MS;
-      while (performance.now() < deadline && members.some((each) => send(each, 0))) await sleep(5);
+      while (performance.now() < deadline && members.some((each) => send(each, 0) && !isZombie(each))) await sleep(5);
       const survivors = [...members, ...(await membersOf(pid, this.marker))];
       for (const each of [-pid, ...survivors]) send(each, "SIGKILL");
     }

@@ -138,5 +138,5 @@ function resolved(paths: readonly string[]): string[] {
 function listeningSockets(): string[] {
   const table = existsSync("/proc/net/unix") ? readFileSync("/proc/net/unix", "utf8") : "";
   const paths = new Set(table.match(/(?<=\d )\/.*/g));
-  return [...paths].filter((path) => existsSync(path) && statSync(path).isSocket());
+  return [...paths].filter((path) => existsSync(path) && statSync(path, { throwIfNoEntry: false })?.isSocket());
 }

@@ -1,42 +1,37 @@
-import { type Dirent, readdirSync, statSync } from "node:fs";
+import type { Dirent } from "node:fs";
 import { basename, dirname, relative } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { isProtectedFile, isSecretFile } from "../../core/permissions/sensitive";
-import type { Workspace } from "../../core/workspace";
+import { isInside, type Workspace } from "../../core/workspace";
+import { FolderWalk, NOT_ENTERED } from "../folder-walk";
 
-export interface Findings {
+interface Findings {
   secret: string[];
   protected: string[];
 }
 
 interface Listing extends Findings {
-  changedAt: number;
   files: string[];
   folders: string[];
 }
 
-/** Installed packages: large, and what looks like a key in them is a fixture or a list of certificates. */
-const NOT_ENTERED = /^(\.git|node_modules|site-packages)$/;
 /** How far to look for secrets around the workspace, where a disk cannot be searched whole. */
 const AROUND = { depth: 3, folders: 1500 };
-const SLICE_MS = 10;
 
-/** Finds the secret and protected paths, ignored ones too. A folder is read again only when it has changed. */
+/** Finds the secret and protected paths, ignored ones too. */
 export class Survey {
-  private readonly listings = new Map<string, Listing>();
+  private readonly walk = new FolderWalk((folder, entries) => this.classify(folder, entries));
 
   constructor(private readonly workspace: Workspace) {}
 
   async inside(isHidden: (path: string) => boolean = () => false): Promise<Findings> {
     const found: Findings = { secret: [], protected: [] };
-    for (const root of this.workspace.roots) {
-      await this.walk([root], root, (folder, listing) => {
-        found.secret.push(...listing.secret);
-        for (const name of listing.files) if (isHidden(`${folder}/${name}`)) found.secret.push(`${folder}/${name}`);
-        found.protected.push(...listing.protected);
-        return listing.folders;
-      });
-    }
+    const { roots } = this.workspace;
+    await this.walk.run(roots, (folder, listing) => {
+      found.secret.push(...listing.secret);
+      for (const name of listing.files) if (isHidden(`${folder}/${name}`)) found.secret.push(`${folder}/${name}`);
+      found.protected.push(...listing.protected);
+      return listing.folders.filter((path) => !roots.includes(path));
+    });
     return found;
   }
 
@@ -46,7 +41,7 @@ export class Survey {
     const starts = [userHome, ...roots.map(dirname).filter((folder) => folder !== "/" && folder !== "/tmp")];
     const depths = new Map(starts.map((folder) => [folder, 0]));
     const found: string[] = [];
-    await this.walk([...depths.keys()], undefined, (folder, listing) => {
+    await this.walk.run([...depths.keys()], (folder, listing) => {
       found.push(...listing.secret);
       const depth = depths.get(folder) ?? 0;
       // A program's own folder, such as ~/.docker, keeps its credentials at the top, and caches below.
@@ -63,46 +58,21 @@ export class Survey {
     return found;
   }
 
-  /** Breadth first. `visit` returns the folders to go on with. */
-  private async walk(queue: string[], root: string | undefined, visit: (folder: string, listing: Listing) => string[]) {
-    let pauseAt = performance.now() + SLICE_MS;
-    for (const folder of queue) {
-      const listing = this.list(folder, root);
-      if (listing) for (const next of visit(folder, listing)) queue.push(next);
-      if (performance.now() < pauseAt) continue;
-      await nextTurn();
-      pauseAt = performance.now() + SLICE_MS;
-    }
-  }
-
-  private list(folder: string, root: string | undefined): Listing | undefined {
-    const key = `${root}\0${folder}`;
-    let changedAt: number;
-    let entries: Dirent[];
-    try {
-      changedAt = statSync(folder).ctimeMs;
-      const known = this.listings.get(key);
-      if (known?.changedAt === changedAt) return known;
-      entries = readdirSync(folder, { withFileTypes: true });
-    } catch {
-      // It has gone, or is closed to us and so to the command.
-      return undefined;
-    }
-    const listing: Listing = { changedAt, files: [], folders: [], secret: [], protected: [] };
+  private classify(folder: string, entries: Dirent[]): Listing {
+    const listing: Listing = { files: [], folders: [], secret: [], protected: [] };
+    const root = this.workspace.roots.find((each) => isInside(each, folder));
     const steps = root ? relative(root, folder) : folder;
     const guards = root !== undefined && !isProtectedFile(steps);
-    // No name is judged by more than the two folders above it.
-    const context = steps.split("/").slice(-2).join("/");
+    // Only a hidden folder, such as .aws or .github, gives an ordinary name a meaning.
+    const context = basename(folder).startsWith(".") ? basename(folder) : "";
     for (const entry of entries) {
       const [path, name] = [`${folder}/${entry.name}`, `${context}/${entry.name}`];
-      if (guards && isProtectedFile(name)) listing.protected.push(path);
+      if (guards && isProtectedFile(steps ? name : entry.name)) listing.protected.push(path);
       // A folder called .env is a Python environment, but .ssh is secret with all that it holds.
       if (isSecretFile(entry.isDirectory() ? `${name}/_` : name)) listing.secret.push(path);
       else if (!entry.isDirectory()) listing.files.push(entry.name);
       else if (!NOT_ENTERED.test(entry.name)) listing.folders.push(path);
     }
-    // A change within the same tick of the disk's clock would go unnoticed.
-    if (Date.now() - changedAt > 2000) this.listings.set(key, listing);
     return listing;
   }
 }

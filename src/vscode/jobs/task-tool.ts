@@ -86,7 +86,7 @@ function inEditor(name: string, task: vscode.Task): Prepared {
         await vscode.tasks.executeTask(task);
         return {
           text: "Started in VS Code's terminal. Its output is not available.",
-          summary: t("running in the background"),
+          summary: t("started"),
         };
       }
       const code = await execute(task, signal);
