@@ -3,7 +3,8 @@ import { type Composing, launchComposing } from "../support/editor/composing";
 import { calls, gate, says } from "../support/model-server";
 import { seriousFindings, until } from "../support/panel";
 
-describe("the composer", () => {
+describe("the composer", function () {
+  this.bail(true);
   let editor: Composing;
   const typed = () => editor.composer.inputValue();
   const queue = () => editor.panel.getByRole("list", { name: "Queued" });

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Composing, launchComposing } from "../support/editor/composing";
+import { eventually } from "../support/editor/reviewing";
 import { calls, says } from "../support/model-server";
 import { until } from "../support/panel";
 
@@ -14,7 +15,8 @@ export const count: number = "none";
 `;
 const PICTURE = readFileSync(join(__dirname, "../../media/icon.png"));
 
-describe("context for a message", () => {
+describe("context for a message", function () {
+  this.bail(true);
   let editor: Composing;
   const press = (key: string) => editor.page.keyboard.press(key);
   const write = (name: string, text: string) => writeFileSync(join(editor.folder, name), text);
@@ -73,7 +75,7 @@ describe("context for a message", () => {
   });
 
   it("asks before a secret file goes, whether named, dropped or part of the diff", async () => {
-    git("init");
+    git("init", "--initial-branch=main");
     git("add", "-f", ".");
     git("commit", "-m", "Start");
     write(".env", "TOKEN=new\n");
@@ -129,19 +131,6 @@ describe("context for a message", () => {
     assert.doesNotMatch((await editor.ask("Something else")).said, /cartTotal|Active file: src/);
   });
 
-  it("takes a tab dragged in with Shift held", async () => {
-    await editor.page.locator(".tab", { hasText: "cart.ts" }).hover();
-    await editor.page.keyboard.down("Shift");
-    await editor.page.mouse.down();
-    const box = (await editor.composer.boundingBox())!;
-    await editor.page.mouse.move(box.x + 40, box.y + 10, { steps: 8 });
-    await editor.page.mouse.move(box.x + 50, box.y + 12, { steps: 4 });
-    await editor.page.mouse.up();
-    await editor.page.keyboard.up("Shift");
-    await editor.chip("cart.ts").waitFor();
-    assert.ok((await editor.ask("Dropped")).said.includes(CART));
-  });
-
   it("completes symbols and problems", async () => {
     await editor.page.locator(".squiggly-error").first().waitFor({ timeout: 90_000 });
     await mention("cartTot", "src/cart.ts:1", "cart.ts:1-3");
@@ -155,8 +144,8 @@ describe("context for a message", () => {
     await selectLine(5);
     const { said } = await editor.answered(async () => {
       await editor.command("Quick Fix...");
-      await editor.page.locator(".action-widget").getByText("Fix with Reins").hover();
-      await press("Enter");
+      await editor.page.locator(".action-widget").getByText("Fix with Reins").hover({ force: true });
+      await editor.page.locator(".action-widget").getByText("Fix with Reins").click();
     });
     assert.match(said, /^Fix this problem\.[\s\S]*cart\.ts:5 error[\s\S]*count: number = "none"/);
   });
@@ -211,9 +200,26 @@ describe("context for a message", () => {
     await mention("term", "last lines", "Terminal output");
     await output.dblclick({ force: true, position: { x: 10, y: 5 } });
     await output.click({ force: true, button: "right", position: { x: 10, y: 5 } });
-    await useMenu("Add Terminal Output");
+    await useMenu("Add Terminal Selection");
     await editor.chip("Terminal selection").waitFor();
     assert.match((await editor.ask("See")).said, /echo .*\n42apples[\s\S]*"Terminal selection">\n42apples\n</);
     assert.equal(await editor.page.evaluate(() => navigator.clipboard.readText()), "mine");
+  });
+
+  it("takes a tab dragged in with Shift held", async () => {
+    await editor.page.locator(".tab", { hasText: "cart.ts" }).first().hover();
+    await editor.page.mouse.down();
+    await editor.page.mouse.move(500, 300, { steps: 4 });
+    await editor.page.keyboard.down("Shift");
+    const box = (await editor.composer.boundingBox())!;
+    await eventually(async () => {
+      await editor.page.mouse.move(500, 300);
+      await editor.page.mouse.move(box.x + 40, box.y + 10, { steps: 8 });
+      assert.equal(await editor.panel.locator(".composer.dragging").count(), 1);
+    });
+    await editor.page.mouse.up();
+    await editor.page.keyboard.up("Shift");
+    await editor.panel.locator(".chip:not(.implicit)", { hasText: /cart\.ts\d+ tok/ }).waitFor();
+    assert.match((await editor.ask("Dropped")).said, /name="src\/cart\.ts">\nexport function[\s\S]*"none"/);
   });
 });

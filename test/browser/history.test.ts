@@ -5,7 +5,8 @@ import { type Composing, launchComposing } from "../support/editor/composing";
 import { gate, says } from "../support/model-server";
 import { seriousFindings, until } from "../support/panel";
 
-describe("the history", () => {
+describe("the history", function () {
+  this.bail(true);
   let editor: Composing;
   const view = () => editor.panel.getByRole("dialog", { name: "History" });
   const titles = () => view().locator(".history-open > .row").allInnerTexts();

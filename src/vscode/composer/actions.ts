@@ -9,7 +9,7 @@ import { currentEditor, lines, passage, selectionOrFile } from "./editor-context
 import { sourceAt } from "./intake";
 import type { Outbox } from "./outbox";
 import { describeProblem } from "./problems";
-import { terminalText } from "./terminal";
+import { terminalOutput, terminalSelection } from "./terminal";
 
 /** Lines sent on either side of a problem. */
 const AROUND = 10;
@@ -23,9 +23,10 @@ export function registerEditorActions(app: App, chips: AttachedChips, outbox: Ou
     panel.post({ type: "composer/focus" });
   }
 
-  async function ask(text: string, document: vscode.TextDocument, sources: Source[]) {
+  async function ask(text: string, document: vscode.TextDocument, sources: Source[], stayIn?: vscode.ViewColumn) {
     const activeFile = document.isUntitled ? undefined : displayPath(host.workspace, document.uri.fsPath);
     await panel.reveal();
+    if (stayIn) await vscode.window.showTextDocument(document, stayIn);
     outbox.send({ text, sources, activeFile }).catch(showError);
   }
 
@@ -38,7 +39,8 @@ export function registerEditorActions(app: App, chips: AttachedChips, outbox: Ou
   command(app, "addFilesToChat", (clicked: vscode.Uri, selected: vscode.Uri[] = []) =>
     attach((selected.length > 0 ? selected : [clicked]).map((uri) => sourceAt(app, uri.fsPath))),
   );
-  command(app, "addTerminalToChat", async () => attach([await terminalText()]));
+  command(app, "addTerminalToChat", async () => attach([await terminalOutput()]));
+  command(app, "addTerminalSelectionToChat", async () => attach([await terminalSelection()]));
   command(app, "explain", () => askAboutSelection(t("Explain this code.")));
   command(app, "writeTests", () =>
     askAboutSelection(t("Write tests for this code, in the style of the project's tests.")),
@@ -77,8 +79,7 @@ export function registerEditorActions(app: App, chips: AttachedChips, outbox: Ou
       ignoreFocusOut: true,
     });
     if (!instruction?.trim()) return;
-    await ask(t("Edit only this selection, without explaining: {0}", instruction), document, [code]);
-    await vscode.window.showTextDocument(document, viewColumn);
+    await ask(t("Edit only this selection, without explaining: {0}", instruction), document, [code], viewColumn);
   });
 
   const providedCodeActionKinds = [vscode.CodeActionKind.QuickFix];

@@ -4,6 +4,7 @@ import type { Agent } from "../../core/agent/agent";
 import type { EventOf } from "../../core/session/events";
 import { forkAt } from "../../core/session/fork";
 import { type App, command } from "../app";
+import { rewindForEdit } from "../undo/commands";
 import type { AttachedChips } from "./chips";
 import type { Outbox } from "./outbox";
 
@@ -29,10 +30,7 @@ export class MessageEditor {
     const { agent, seq, setAside } = this.editing;
     this.editing = undefined;
     this.outbox.restore({ text: "", sources: setAside });
-    return async () => {
-      await agent.rewind(seq);
-      return true;
-    };
+    return () => rewindForEdit(agent, seq);
   }
 
   private async begin(seq: number): Promise<void> {
