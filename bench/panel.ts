@@ -85,7 +85,7 @@ function collect(editor: Editor): Promise<Probe> {
 }
 
 async function untilIdle(editor: Editor) {
-  await editor.panel.locator(".codicon-debug-stop").waitFor({ state: "hidden" });
+  await editor.panel.locator(".footer .codicon-debug-stop").waitFor({ state: "hidden" });
   await setTimeout(300);
 }
 
@@ -114,9 +114,8 @@ async function begin(editor: Editor, model: Model, opening: string) {
 /** From the server's write to the end of the frame that shows it, for every token. */
 async function stream(editor: Editor, model: Model, name: string, opening = ""): Promise<number> {
   const { sent } = await (await begin(editor, model, opening)).reply;
-  await setTimeout(300);
-  const { painted, longTasks } = await collect(editor);
   await untilIdle(editor);
+  const { painted, longTasks } = await collect(editor);
   const delays = sent.map((at, token) => (painted.find((frame) => frame.token >= token)?.at ?? Number.NaN) - at);
   if (delays.some((delay) => !(delay >= 0))) throw new Error(`Not every token of the ${name} was seen on screen.`);
   note(`Token to paint, 95th percentile, ${name} (ms)`, percentile(delays, 0.95));
