@@ -22,9 +22,9 @@ reins run [options] PROMPT     Work on a task. "-" reads the prompt from standar
   --trust                      Start the repository's hooks and MCP servers
   --json                       Print one event a line
 
-reins explain [--cwd DIR] [--shell bash|powershell] [--allow PREFIX]... -- COMMAND
+reins explain [--cwd DIR] [--shell bash|powershell] [--allow PREFIX]... [--trust] -- COMMAND
     Say whether a command would run or ask, and why. Nothing is run.
-reins undo [--cwd DIR] ID|last
+reins undo [--cwd DIR] [--all | --redo] [--dry-run] [--encoding NAME] ID|last
     Restore the files that a conversation's last turn changed.
 reins sessions [--cwd DIR] [--json] [WORDS]
     List conversations, or search them.
@@ -32,7 +32,7 @@ reins cost [--cwd DIR] [--days N] [--csv | --json] [ID|last]
     Cost by day, model and project, or one conversation's by step.
 reins trace [--cwd DIR] [--request STEP | --export FILE | --otlp URL | --json] ID|last|FILE
     Every model and tool call of a conversation.
-reins replay [--cwd DIR] [--run] ID|last|FILE
+reins replay [--cwd DIR] [--run [--approve all] [--encoding NAME]] ID|last|FILE
     Step through a conversation. --run serves its replies to the real loop in a scratch copy.
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped by a limit.

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Agent } from "../../src/core/agent/agent";
+import { billWebCall } from "../../src/core/agent/budget";
 import { cliStory, story } from "../support/agent";
 import { calls, gate, type SeenRequest, says } from "../support/model-server";
 import { billOf, clockAt, PEAK, prose, totalOf } from "./support";
@@ -137,6 +138,17 @@ describe("budgets", () => {
     appendFileSync(join(dataHome, "spending", file!), `{"id":"y","res\n${JSON.stringify(orphan)}\n`);
     assert.equal(limitOf(await send()), "limit budget day");
     assert.equal(server.requests.length, 1);
+  });
+
+  it("hold for the fees of parallel searches", async () => {
+    const { agent } = await story({ settings: { taskBudget: 0.002 } });
+    const search = () => billWebCall(agent, new AbortController().signal, async () => "Found.");
+    const outcomes = await Promise.allSettled([search(), search(), search()]);
+    assert.deepEqual(
+      outcomes.map(({ status }) => status),
+      ["fulfilled", "fulfilled", "rejected"],
+    );
+    assert.deepEqual(totalOf(agent).cost, { USD: 0.0015 });
   });
 
   it("are in tokens where the price is unknown", async () => {

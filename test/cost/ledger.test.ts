@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Agent } from "../../src/core/agent/agent";
-import { billWebCall } from "../../src/core/agent/budget";
+import { billedModel, billWebCall } from "../../src/core/agent/budget";
+import { checkModel } from "../../src/core/model/check";
 import { forkAt } from "../../src/core/session/fork";
 import { usageCsv } from "../../src/core/session/ledger-csv";
 import { costSummary } from "../../src/core/session/ledger-summary";
@@ -70,7 +71,7 @@ describe("the ledger", () => {
     assert.match(costSummary(agent.session), /¥0\.00\d+ \+ unknown$/);
   });
 
-  it("counts sub-agents, web calls and rewound turns once, and a fork's past not again", async () => {
+  it("counts sub-agents, web calls, provider checks and rewound turns once, and a fork's past not again", async () => {
     const { agent, host, server, send, events } = await story({
       host: { now: () => PEAK },
       server: { fallback: says("Fine.") },
@@ -84,12 +85,16 @@ describe("the ledger", () => {
     assert.equal(totalOf(fork).calls, 0);
 
     await fork.send({ text: "Three." });
-    const search = { model: await agent.model(), inputTokens: 5000, maxTokens: 500 };
-    const usage = { cached: 0, uncached: 1000, output: 0, reasoning: 0 };
-    await billWebCall(agent, search, new AbortController().signal, async () => ({ usage }));
+    const { signal } = new AbortController();
+    await billWebCall(agent, signal, async () => "A page.");
+    await billWebCall(agent, signal, async () => undefined);
+    await assert.rejects(billWebCall(agent, signal, () => Promise.reject(new Error("Refused."))));
+    const checking = billedModel(Agent.create(host, { oneShot: true }), await agent.model());
+    server.script(calls("get_code"));
+    for await (const step of checkModel(checking, signal)) assert.notEqual(step.outcome, "failed");
     const { report } = await readUsage(host.store);
-    assert.equal(report.total.calls, 5);
-    close(report.total.cost.USD, billOf(server) + 0.0003);
+    assert.equal(report.total.calls, 10);
+    close(report.total.cost.USD, billOf(server) + 0.00075);
   });
 
   it("sums by day, model and project", async () => {

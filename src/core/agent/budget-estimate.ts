@@ -43,7 +43,8 @@ export async function estimateTask(agent: Agent, model: Model, offPeak: boolean)
 export async function checkUnattendedTask(agent: Agent, model: Model, offPeak: boolean): Promise<void> {
   const { host, session } = agent;
   const { task, raised } = session.fold(Ledger);
-  if (agent.parent || task.calls > 0 || Object.keys(raised).length > 0) return;
+  if (agent.parent || agent.options.oneShot || agent.status.kind === "compacting") return;
+  if (task.calls > 0 || Object.keys(raised).length > 0) return;
   if (host.editor && host.settings().approve !== "all" && !agent.choices.until) return;
   const unit = host.spending.price(model)?.currency ?? "tokens";
   // Past tasks are read from disk, which is not worth a later start while the caps are far away.

@@ -4,7 +4,7 @@ import type { Host } from "../host";
 import type { Model } from "../model/model";
 import { addTo, amountIn, type Cost, costOf, formatAmount, type Unit } from "../model/money";
 import { type Currency, type Price, priceAt } from "../model/prices";
-import type { CallRecord, Served } from "../session/calls";
+import { type CallRecord, costOfCall, type Served } from "../session/calls";
 import { Ledger } from "../session/ledger";
 import type { Agent } from "./agent";
 import type { Admission, BudgetLimit, Cap, DayBook, PlannedCall, Spending } from "./budget";
@@ -44,13 +44,22 @@ export class BudgetKeeper implements Spending {
 
   async admit(agent: Agent, call: PlannedCall, signal: AbortSignal): Promise<Admission> {
     if (call.model.isScripted) return { maxTokens: call.maxTokens, settle: (record) => enter(agent, record) };
-    await checkUnattendedTask(agent, call.model, this.offPeakOnly);
-    for (;;) {
+    if (!call.standalone) await checkUnattendedTask(agent, call.model, this.offPeakOnly);
+    return inTurn(signal, async () => {
       if (this.offPeakOnly) await waitForOffPeak(agent, call.model, signal);
-      const admission = this.tryToAdmit(agent, call);
-      if (admission) return admission;
-      await sleep(WAIT_MS * (0.5 + Math.random()), undefined, { signal });
-    }
+      return this.tryToAdmit(agent, call);
+    });
+  }
+
+  admitFee(agent: Agent, fee: Cost, signal: AbortSignal): Promise<Admission["settle"]> {
+    const amount = amountIn(this.currency, fee);
+    return inTurn(signal, () => {
+      const caps = this.caps(agent, this.currency);
+      const full = caps.find((cap) => roomIn(cap) < amount);
+      if (full) throw capReached(full, amount, needsRoom(amount, full.unit));
+      const release = unreserved(caps) >= amount ? this.reserve(agent, fee) : undefined;
+      return release && ((record) => release(costOfCall(record), () => enter(agent, record)));
+    });
   }
 
   caps({ root }: Agent, unit: Unit): Cap[] {
@@ -77,7 +86,7 @@ export class BudgetKeeper implements Spending {
     const unit = price?.currency ?? "tokens";
     const amount = (uncached: number, output: number) => amountIn(unit, costOf({ uncached, output }, price));
     const caps = this.caps(agent, unit);
-    const free = Math.min(...caps.map((cap) => roomIn(cap) - cap.reserved));
+    const free = unreserved(caps);
 
     let { maxTokens } = call;
     let input = worstInput(agent, call);
@@ -88,31 +97,39 @@ export class BudgetKeeper implements Spending {
       const fewest = Math.min(call.maxTokens, FEWEST_OUTPUT_TOKENS);
       if (!(buys(roomIn(tightest)) >= fewest)) {
         const needed = amount(input, Math.min(call.maxTokens, 4 * fewest));
-        const least = formatAmount(amount(input, fewest), unit);
-        throw capReached(tightest, needed, t("The next step needs room for {0}.", least));
+        throw capReached(tightest, needed, needsRoom(amount(input, fewest), unit));
       }
       maxTokens = buys(free);
       if (maxTokens < Math.min(buys(roomIn(tightest)), WORKABLE_OUTPUT_TOKENS)) return undefined;
     }
 
     const served = this.howServed(call.model);
-    const reservation = costOf({ uncached: input, output: maxTokens }, price);
-    const settleDay = this.today.reserve(reservation);
-    if (!settleDay) return undefined;
-    const underWay = this.underWay.get(agent.root) ?? new Set();
-    this.underWay.set(agent.root, underWay.add(reservation));
+    const release = this.reserve(agent, costOf({ uncached: input, output: maxTokens }, price));
+    if (!release) return undefined;
+    const { prices } = this.host.settings();
     const settle = (record: CallRecord) => {
-      underWay.delete(reservation);
-      let paid = current;
-      try {
-        // Asked again, because the account's currency is learnt while the first call runs.
-        paid = this.price(call.model, record.startedAt);
-      } finally {
-        settleDay(costOf(record.usage, paid));
-        enter(agent, record, paid, served);
-      }
+      // Asked again, because the account's currency is learnt while the first call runs.
+      const paid = priceAt(call.model, record.startedAt, { currency: this.currency, prices });
+      release(costOf(record.usage, paid), () => enter(agent, record, paid, served));
     };
     return { maxTokens, settle };
+  }
+
+  /** Sets a cost aside. What it returns puts the real cost in its place, in the day's book and then in the log. */
+  private reserve({ root }: Agent, cost: Cost): ((spent: Cost, log: () => void) => void) | undefined {
+    const settleDay = this.today.reserve(cost);
+    if (!settleDay) return undefined;
+    const underWay = this.underWay.get(root) ?? new Set();
+    const reservation = { ...cost };
+    this.underWay.set(root, underWay.add(reservation));
+    return (spent, log) => {
+      underWay.delete(reservation);
+      try {
+        settleDay(spent);
+      } finally {
+        log();
+      }
+    };
   }
 
   private howServed(model: Model): Served {
@@ -121,6 +138,23 @@ export class BudgetKeeper implements Spending {
     this.served.set(model, served);
     return served;
   }
+}
+
+/** Tries until the calls that are in the way have ended. */
+async function inTurn<T>(signal: AbortSignal, attempt: () => Promise<T | undefined> | T | undefined): Promise<T> {
+  for (;;) {
+    const result = await attempt();
+    if (result) return result;
+    await sleep(WAIT_MS * (0.5 + Math.random()), undefined, { signal });
+  }
+}
+
+function unreserved(caps: Cap[]): number {
+  return Math.min(...caps.map((cap) => roomIn(cap) - cap.reserved));
+}
+
+function needsRoom(amount: number, unit: Unit): string {
+  return t("The next step needs room for {0}.", formatAmount(amount, unit));
 }
 
 function enter(agent: Agent, record: CallRecord, price?: Price, served?: Served): void {

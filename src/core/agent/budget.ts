@@ -1,5 +1,8 @@
-import type { Model, Usage } from "../model/model";
-import type { Cost, Unit } from "../model/money";
+import { estimateTokens } from "../context/tokens";
+import { messageOf } from "../errors";
+import type { Model } from "../model/model";
+import { type Cost, noUsage, type Unit } from "../model/money";
+import { WEB_FEE } from "../model/price-list";
 import type { Currency, Price } from "../model/prices";
 import type { CallRecord } from "../session/calls";
 import type { Agent } from "./agent";
@@ -15,6 +18,8 @@ export interface Spending {
    * leaves too little.
    */
   admit(agent: Agent, call: PlannedCall, signal: AbortSignal): Promise<Admission>;
+  /** The same for a request that costs a flat fee. It resolves with its `settle`. */
+  admitFee(agent: Agent, fee: Cost, signal: AbortSignal): Promise<Admission["settle"]>;
   /** The caps that apply to a task of this agent, the tightest first. */
   caps(agent: Agent, unit: Unit): Cap[];
   raise(agent: Agent, limit: BudgetLimit): void;
@@ -61,28 +66,59 @@ export interface DayBook {
   raise(by: Cost): void;
 }
 
-/** Runs a tool's own request to a model, such as a web search, within the caps, and enters it in the ledger. */
-export async function billWebCall<T extends { usage: Usage | undefined }>(
+/** Makes a search or fetch within the caps. Its fee is billed when it returns something. */
+export async function billWebCall<T>(
   agent: Agent,
-  call: Omit<PlannedCall, "standalone">,
   signal: AbortSignal,
-  request: (maxTokens: number) => Promise<T>,
-): Promise<T> {
-  const { host } = agent;
-  const { maxTokens, settle } = await host.spending.admit(agent, { ...call, standalone: true }, signal);
-  const startedAt = host.now();
-  let result: T | undefined;
-  try {
-    result = await request(maxTokens);
-    return result;
-  } finally {
-    const guess = { cached: 0, uncached: result ? call.inputTokens : 0, output: 0, reasoning: 0 };
-    settle({
-      ...{ purpose: "web", model: call.model.id, effort: "off", temperature: 0, maxTokens, startedAt },
-      ...(result && !result.usage && { estimated: true }),
-      usage: result?.usage ?? guess,
-      durationMs: host.now() - startedAt,
-      outcome: result ? "ok" : signal.aborted ? "stopped" : "failed",
+  request: () => Promise<T | undefined>,
+): Promise<T | undefined> {
+  const { spending } = agent.host;
+  const { currency } = spending;
+  const settle = await spending.admitFee(agent, { [currency]: WEB_FEE[currency] }, signal);
+  const call = {
+    purpose: "web",
+    model: `${agent.choices.model.split("/")[0]}/web`,
+    effort: "off",
+    maxTokens: 0,
+  } as const;
+  return metered(agent, signal, request, (record, result) =>
+    settle({ ...record, ...call, fee: { [currency]: result === undefined ? 0 : WEB_FEE[currency] } }),
+  );
+}
+
+/** A model whose requests, which are no part of the agent's conversation, are capped and billed all the same. */
+export function billedModel(agent: Agent, model: Model): Model {
+  const stream: Model["stream"] = async (request, onDelta, signal) => {
+    const body = model.body(request);
+    const planned = {
+      model,
+      inputTokens: 2 * estimateTokens(body),
+      maxTokens: request.maxTokens,
+      standalone: true,
+    } as const;
+    const { maxTokens, settle } = await agent.host.spending.admit(agent, planned, signal);
+    const call = { purpose: "check", model: model.id, effort: request.effort, maxTokens } as const;
+    const send = () => model.stream({ ...request, maxTokens }, onDelta, signal);
+    return metered(agent, signal, send, (record, reply) => {
+      const guess = reply && { usage: { ...noUsage(), uncached: estimateTokens(body) }, estimated: true as const };
+      settle({ ...record, ...call, ...(reply?.usage ? { usage: reply.usage } : guess), answeredBy: reply?.answeredBy });
     });
-  }
+  };
+  return { ...model, contextWindow: model.contextWindow, body: (request) => model.body(request), stream };
+}
+
+async function metered<T>(
+  { host }: Agent,
+  signal: AbortSignal,
+  request: () => Promise<T>,
+  settle: (record: Omit<CallRecord, "purpose" | "model" | "effort" | "maxTokens">, result?: T) => void,
+): Promise<T> {
+  const startedAt = host.now();
+  const record = () => ({ temperature: 0, usage: noUsage(), startedAt, durationMs: host.now() - startedAt });
+  const result = await request().catch((error) => {
+    settle({ ...record(), outcome: signal.aborted ? "stopped" : "failed", error: messageOf(error) });
+    throw error;
+  });
+  settle({ ...record(), outcome: "ok" }, result);
+  return result;
 }

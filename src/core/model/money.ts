@@ -27,7 +27,7 @@ export function missCost(tokens: number, price: Price | undefined): Cost {
 /** Adds each number of `more` to `sum`, which it returns. It serves costs and usage alike. */
 export function addTo<T extends Cost | Usage>(sum: T, more: T, times = 1): T {
   const totals = sum as Record<string, number>;
-  for (const [key, value] of Object.entries(more)) totals[key] = (totals[key] ?? 0) + value * times;
+  for (const key in more) totals[key] = (totals[key] ?? 0) + (more[key] as number) * times;
   return sum;
 }
 

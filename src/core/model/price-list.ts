@@ -20,6 +20,9 @@ export const DEEPSEEK_PRICES = new Map([
   ["deepseek-v4-pro", pro],
 ]);
 
+/** For one search or fetch that returns something. */
+export const WEB_FEE: Record<Currency, number> = { USD: 0.00075, CNY: 0.005 };
+
 /** From and until, in UTC, Monday to Friday. They fall on the same date in Beijing. */
 export const PEAK_HOURS = [
   [1, 4],

@@ -1,12 +1,15 @@
 import type { Effort, ProviderSettings, Usage } from "../model/model";
-import type { Cost } from "../model/money";
+import { type Cost, costOf } from "../model/money";
 import type { Price } from "../model/prices";
 import type { UserInput } from "./events";
 
 /** One attempt to call a model, whatever came of it. */
 export interface CallRecord {
-  /** `web` is a tool's own request. `sub-agent` repeats a call from the log of `child`, so that one log has the whole bill. */
-  purpose: "step" | "summary" | "one-shot" | "web" | "sub-agent";
+  /**
+   * `web` is a search or a fetch, and `check` a request of Check Provider. `sub-agent` repeats a call from the log
+   * of `child`, so that one log has the whole bill.
+   */
+  purpose: "step" | "summary" | "one-shot" | "web" | "check" | "sub-agent";
   child?: { id: string; seq: number };
   model: string;
   answeredBy?: string;
@@ -16,6 +19,8 @@ export interface CallRecord {
   /** User text sent after the history and not part of it, as in a summary request. */
   suffix?: string;
   usage: Usage;
+  /** A flat charge, in place of one for tokens. */
+  fee?: Cost;
   /** The server reported no usage, so `usage` is our estimate. */
   estimated?: true;
   startedAt: number;
@@ -40,5 +45,9 @@ export type LedgerEvent =
 
 /** Whether the call sent this conversation's own history. */
 export function sendsHistory({ purpose }: Pick<CallRecord, "purpose">): boolean {
-  return purpose !== "web" && purpose !== "sub-agent";
+  return purpose === "step" || purpose === "summary" || purpose === "one-shot";
+}
+
+export function costOfCall({ usage, fee, price }: Pick<CallRecord, "usage" | "fee"> & { price?: Price }): Cost {
+  return fee ?? costOf(usage, price);
 }

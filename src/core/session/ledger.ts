@@ -1,6 +1,7 @@
 import { t } from "@vscode/l10n";
 import type { Usage } from "../model/model";
-import { addTo, type Cost, costOf, formatCost, formatHitRate, formatTokens, noUsage } from "../model/money";
+import { addTo, type Cost, formatCost, formatHitRate, formatTokens, noUsage } from "../model/money";
+import { costOfCall } from "./calls";
 import type { EventOf, SessionEvent } from "./events";
 
 export interface Totals {
@@ -42,8 +43,8 @@ export function noTotals(): Totals {
   return { calls: 0, estimated: 0, usage: noUsage(), cost: {} };
 }
 
-export function totalsOf({ usage, price, estimated }: EventOf<"call">): Totals {
-  return { calls: 1, estimated: estimated ? 1 : 0, usage, cost: costOf(usage, price) };
+export function totalsOf(call: EventOf<"call">): Totals {
+  return { calls: 1, estimated: call.estimated ? 1 : 0, usage: call.usage, cost: costOfCall(call) };
 }
 
 export function addTotals<T extends Totals>(sum: T, more: Totals): T {

@@ -25,7 +25,6 @@ export function describeStep(step: Step) {
   const marks = [
     (step.log > 0 || call?.purpose === "sub-agent") && t("sub-agent"),
     call?.purpose === "summary" && t("summary"),
-    call?.purpose === "web" && t("web"),
     call?.price?.period === "off-peak" && t("off-peak"),
     call?.estimated && t("estimated"),
     step.rewound && t("rewound"),

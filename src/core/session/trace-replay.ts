@@ -54,14 +54,17 @@ export class Replay {
     this.toScratch = pathReplacer(recorded, copy.replaceAll("\\", "/"));
     this.fromScratch = pathReplacer(copy, recorded);
     const model = this.recordedModel();
-    const own = toolsOf({ ...scratch, extensions: this.extensions([]) }).map((tool) => tool.name);
+    const own = toolsOf({ ...scratch, extensions: this.extensions(scratch, []) }).map((tool) => tool.name);
     const names = new Set(this.events.flatMap((event) => (event.type === "result" ? [event.name] : [])));
     this.agent = Agent.create(
       Object.assign(scratch, {
         models: Object.create(scratch.models, { get: { value: async () => model } }),
         gate: confined(scratch, commandsApproved),
         user: { ...scratch.user, ask: async () => undefined, consent: async () => false },
-        extensions: this.extensions([...names].filter((name) => !own.includes(name)).map((name) => this.standIn(name))),
+        extensions: this.extensions(
+          scratch,
+          [...names].filter((name) => !own.includes(name)).map((name) => this.standIn(name)),
+        ),
       }),
       { maxSteps: Number.POSITIVE_INFINITY },
     );
@@ -165,8 +168,9 @@ export class Replay {
   }
 
   /** No hook or server starts, and a call that did not run then does not run now. */
-  private extensions(tools: Tool[]): Extensions {
+  private extensions({ extensions }: Host, tools: Tool[]): Extensions {
     return {
+      ...extensions,
       tools,
       beforePrompt: async (_agent, input) => input,
       beforeTool: async (_agent, { id }) => (ran(this.expected.get(id)) ? {} : { decision: "deny" }),
@@ -176,7 +180,6 @@ export class Replay {
         this.catchUp();
         return false;
       },
-      dispose: async () => {},
     };
   }
 }

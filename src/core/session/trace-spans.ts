@@ -39,8 +39,14 @@ export function spansOf({ id, steps }: Trace): object[] {
       { traceId, spanId: parentSpanId, name: "invoke_agent reins", kind: INTERNAL, ...agent },
       ...calls.map((step) => {
         const failed = step.outcome === "failed" || step.outcome === "error";
-        const { attributes, ...named } = step.call ? chat(step, step.call) : tool(step);
-        const common = { "reins.outcome": step.outcome, "reins.sub_agent": step.log > 0 || undefined };
+        const { attributes, ...named } = step.call && step.call.purpose !== "web" ? chat(step, step.call) : tool(step);
+        const [currency, amount] = Object.entries(step.call ? step.cost : {}).find(([unit]) => unit !== "tokens") ?? [];
+        const common = {
+          "reins.cost.amount": amount,
+          "reins.cost.currency": currency,
+          "reins.outcome": step.outcome,
+          "reins.sub_agent": step.log > 0 || undefined,
+        };
         return {
           ...{ traceId, spanId: idOf(`${step.log} ${step.seq}`, 16), parentSpanId, ...named },
           ...span(step.start, step.start + step.durationMs, {
@@ -63,8 +69,8 @@ export function keyValues(attributes: Attributes): object[] {
   });
 }
 
-function chat({ name, cost }: Step, call: NonNullable<Step["call"]>) {
-  const { usage, price, firstTokenMs } = call;
+function chat({ name }: Step, call: NonNullable<Step["call"]>) {
+  const { usage, firstTokenMs } = call;
   const model = name.slice(name.indexOf("/") + 1);
   const attributes: Attributes = {
     "gen_ai.operation.name": "chat",
@@ -78,8 +84,6 @@ function chat({ name, cost }: Step, call: NonNullable<Step["call"]>) {
     "gen_ai.usage.reasoning.output_tokens": usage.reasoning,
     "reins.purpose": call.purpose,
     "reins.usage.estimated": call.estimated,
-    "reins.cost.amount": price && cost[price.currency],
-    "reins.cost.currency": price?.currency,
     "reins.cache_miss": call.shortfall?.cause,
   };
   return { name: `chat ${model}`, kind: CLIENT, attributes };

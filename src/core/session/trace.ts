@@ -1,8 +1,7 @@
-import { estimateTokens } from "../context/tokens";
-import { addTo, type Cost, costOf } from "../model/money";
+import { addTo, type Cost } from "../model/money";
 import { firstLine } from "../text";
 import { CacheWatch, type Shortfall } from "./cache-watch";
-import { sendsHistory } from "./calls";
+import { costOfCall, sendsHistory } from "./calls";
 import type { Clearance, EventOf, SessionEvent } from "./events";
 import { Ledger, type Totals } from "./ledger";
 import { foldEvents, withoutRewound } from "./session";
@@ -85,30 +84,57 @@ function stepsOf(events: Log, log: number, present: Set<string>): Step[] {
   let latestCall: number | undefined;
   for (const event of events) {
     const { seq, at } = event;
-    const base = { number: 0, log, seq, rewound: !live.has(event) };
+    // Written out field by field: spreading is many times slower, and a long conversation has thousands of steps.
+    const rewound = !live.has(event);
     if (event.type === "call" && !present.has(event.child?.id ?? "")) {
-      const { purpose, usage, price, estimated, firstTokenMs, answeredBy, startedAt, durationMs, outcome } = event;
+      const { purpose, usage, price, estimated, firstTokenMs, answeredBy, durationMs, outcome } = event;
       if (sendsHistory(event)) latestCall = seq;
       steps.push({
-        ...{ ...base, kind: "model", start: startedAt, durationMs, outcome },
+        number: 0,
+        kind: "model",
+        log,
+        seq,
+        rewound,
+        start: event.startedAt,
+        durationMs,
+        outcome,
         name: event.model,
         detail: firstLine(event.error ?? "", 200),
         tokens: usage.cached + usage.uncached + usage.output,
-        cost: costOf(usage, price),
+        cost: costOfCall(event),
         call: { purpose, usage, price, estimated, firstTokenMs, answeredBy, shortfall: shortfalls.get(seq) },
         request: sendsHistory(event) ? seq : undefined,
       });
     } else if (event.type === "result" || event.type === "user") {
-      const { tokens = estimateTokens(event.text), cost = {}, firstCall = latestCall } = carrying.get(seq) ?? {};
-      const carried = { ...base, tokens, cost, request: firstCall };
-      if (event.type === "user") {
-        const detail = firstLine(event.text, 200);
-        steps.push({ ...carried, kind: "user", start: at, durationMs: 0, name: "", detail, outcome: "" });
-      } else {
-        const { name, durationMs, outcome, clearance } = event;
-        const detail = firstLine(event.title, 200);
-        steps.push({ ...carried, kind: "tool", start: at - durationMs, durationMs, name, detail, outcome, clearance });
-      }
+      const { tokens = 0, cost = {}, firstCall: request = latestCall } = carrying.get(seq) ?? {};
+      const {
+        name = "",
+        durationMs = 0,
+        outcome = "",
+        clearance,
+        title = event.text,
+      } = event.type === "result" ? event : {};
+      const [kind, start, detail] = [
+        event.type === "user" ? "user" : "tool",
+        at - durationMs,
+        firstLine(title, 200),
+      ] as const;
+      steps.push({
+        number: 0,
+        kind,
+        log,
+        seq,
+        rewound,
+        start,
+        durationMs,
+        name,
+        detail,
+        outcome,
+        clearance,
+        tokens,
+        cost,
+        request,
+      });
     }
   }
   return steps;

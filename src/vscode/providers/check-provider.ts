@@ -1,5 +1,7 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
+import { Agent } from "../../core/agent/agent";
+import { billedModel } from "../../core/agent/budget";
 import { type CheckStep, checkModel } from "../../core/model/check";
 import { costOf, formatCost } from "../../core/model/money";
 import type { App } from "../app";
@@ -32,7 +34,7 @@ export async function checkProvider(app: App): Promise<void> {
 
   const steps: CheckStep[] = [];
   try {
-    for await (const step of checkModel(model, stop.signal)) {
+    for await (const step of checkModel(billedModel(Agent.create(app.host, { oneShot: true }), model), stop.signal)) {
       steps.push(step);
       const cost = step.usage ? [formatCost(costOf(step.usage, app.host.spending.price(model)))] : [];
       const description = [t("{0} ms", step.durationMs), ...cost].join(" · ");

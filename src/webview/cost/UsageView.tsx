@@ -138,7 +138,7 @@ function barOf(group: Group, name: string) {
 
 /** A column for each call, or for several in a long conversation. */
 function stepColumns({ steps }: Trace): Column[] {
-  const calls = steps.filter((step) => step.call);
+  const calls = steps.filter((step) => step.call && step.call.purpose !== "web");
   const perColumn = Math.ceil(calls.length / MOST_COLUMNS);
   return Array.from({ length: Math.ceil(calls.length / perColumn) }, (_, index) => {
     const group = calls.slice(index * perColumn, (index + 1) * perColumn);

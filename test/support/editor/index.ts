@@ -6,10 +6,15 @@ export type Editor = Awaited<ReturnType<typeof launchEditor>>;
 
 let installed: Promise<string> | undefined;
 
+/** Installs reins.vsix into a new extensions folder. Launches share one, unless they are given their own. */
+export async function installReins(): Promise<string> {
+  return extensionsWith(process.env.REINS_VSIX ?? (await packageExtension()));
+}
+
 /** Opens code-server in Chromium with reins.vsix installed. The panel stays closed until `openPanel`. */
-export async function launchEditor(options: SessionOptions = {}) {
-  installed ??= Promise.resolve(process.env.REINS_VSIX ?? packageExtension()).then(extensionsWith);
-  const { url, ...session } = await startSession(options, await installed);
+export async function launchEditor({ extensions, ...options }: SessionOptions = {}) {
+  if (!extensions) installed ??= installReins();
+  const { url, ...session } = await startSession(options, extensions ?? (await installed));
   const { page } = session;
   const panel = page.frameLocator('iframe.webview.ready[src*="purpose=webviewView"]').frameLocator("#active-frame");
   const composer = panel.getByRole("textbox", { name: /^(Message|消息)$/ });

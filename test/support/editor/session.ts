@@ -24,6 +24,8 @@ export interface SessionOptions {
   locale?: string;
   /** False opens the workspace in Restricted Mode. */
   trusted?: boolean;
+  /** An installation from `installReins`, for a test that changes it. */
+  extensions?: string;
   viewport?: { width: number; height: number };
 }
 
