@@ -35,6 +35,8 @@ export interface ServerOptions {
   fallback?: Script;
   /** Bodies for GET requests, by path. `/models` and `/user/balance` have defaults. */
   pages?: Record<string, unknown>;
+  /** Answers POST requests that are not for the model, such as a web search. */
+  posts?(path: string): unknown;
   /** Keep the content of only this many latest requests, so that long runs stay small. */
   keep?: number;
   countTokens?(text: string): number;
@@ -98,6 +100,8 @@ export async function startModelServer(replies: Script[] = [], options: ServerOp
   const server = createServer(async (incoming, response) => {
     const path = incoming.url ?? "";
     try {
+      const posted = incoming.method === "POST" && options.posts?.(path);
+      if (posted) return sendJson(response, 200, posted);
       if (incoming.method === "POST") return await complete(incoming, response, path);
       gets.push({ path, headers: incoming.headers });
       checkKey(incoming.headers, options.apiKey);
