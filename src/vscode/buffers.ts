@@ -5,21 +5,13 @@ import type { Buffers } from "../core/changes/files";
 import { spliceOf, splitHunks } from "../core/changes/hunks";
 import { endLines } from "./review/line-ends";
 
-export function createBuffers(context: vscode.ExtensionContext): Buffers {
-  const savedAt = new Map<string, number>();
-  context.subscriptions.push(
-    vscode.workspace.onDidSaveTextDocument(({ uri }) => {
-      if (uri.scheme === "file") savedAt.set(realPathOf(uri), Date.now());
-    }),
-  );
-
+export function createBuffers(): Buffers {
   const unsaved = () => vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && uri.scheme === "file");
   const unsavedAt = (path: string) => unsaved().find(({ uri }) => realPathOf(uri) === path);
 
   return {
     unsavedPaths: () => unsaved().map(({ uri }) => realPathOf(uri)),
     unsavedText: (path) => unsavedAt(path)?.getText(),
-    lastSaved: (path) => savedAt.get(path),
 
     async replace(path, before, after) {
       const document = unsavedAt(path);

@@ -30,8 +30,6 @@ export interface Buffers {
   /** Changes a buffer as one undo step, without saving. False when it no longer holds `before`. */
   replace(path: string, before: string, after: string): Promise<boolean>;
   save(paths: readonly string[]): Promise<void>;
-  /** When the user last saved this file, in milliseconds. */
-  lastSaved(path: string): number | undefined;
 }
 
 export interface Problems {
