@@ -6,12 +6,14 @@ import { story } from "../support/agent";
 import { calls, says } from "../support/model-server";
 import { assertOnlyGrows, textOf } from "../support/requests";
 
-const skill = (name: string, more = "") => `---\nname: ${name}\ndescription: About ${name}\n${more}---\nBODY of ${name}\n`;
+const skill = (name: string, more = "") =>
+  `---\nname: ${name}\ndescription: About ${name}\n${more}---\nBODY of ${name}\n`;
 const fallback = says("OK.");
 
 describe("front matter", () => {
   it("takes unquoted colons, bracketed hints and comments", async () => {
-    const text = "---\n# A comment\ndescription: Use when: a PDF\n  is attached\nargument-hint: [file] [page]\ntools:\n  - Read\n---\n\nBody";
+    const text =
+      "---\n# A comment\ndescription: Use when: a PDF\n  is attached\nargument-hint: [file] [page]\ntools:\n  - Read\n---\n\nBody";
     assert.deepEqual(await splitFrontMatter(text), {
       fields: { description: "Use when: a PDF\n is attached", "argument-hint": "[file] [page]", tools: ["Read"] },
       body: "Body",
@@ -36,7 +38,9 @@ describe("a command's template", () => {
   ];
   for (const [template, typed, expected] of cases) {
     it(`fills ${template} with ${typed}`, () => {
-      assert.deepEqual(fillTemplate(template!, { typed: typed!, names: ["source"], editor: { file: "a.ts" } }), [expected]);
+      assert.deepEqual(fillTemplate(template!, { typed: typed!, names: ["source"], editor: { file: "a.ts" } }), [
+        expected,
+      ]);
     });
   }
 });
@@ -50,16 +54,25 @@ describe("skills and slash commands", () => {
 
   it("are listed by name and description, and load on use", async () => {
     const s = await story({
-      files: { ".claude/skills/pdf/SKILL.md": skill("pdf"), ".agents/skills/ship/SKILL.md": skill("ship", "disable-model-invocation: true\n") },
+      files: {
+        ".claude/skills/pdf/SKILL.md": skill("pdf"),
+        ".agents/skills/ship/SKILL.md": skill("ship", "disable-model-invocation: true\n"),
+      },
       homeFiles: { ".claude/skills/pdf/SKILL.md": "Overridden", ".agents/skills/mine/SKILL.md": skill("mine") },
       model: [calls("skill", { name: "pdf" }), calls("skill", { name: "mine" }), calls("skill", { name: "ship" })],
       server: { fallback },
     });
     await s.send();
     assert.match(textOf(s.server.requests[0]), /Skills: \n- pdf: About pdf\n- mine: About mine$/);
-    assert.deepEqual(s.results().map(({ text }) => text.split("\n")[0]!.slice(0, 17)), ["BODY of pdf", "BODY of mine", "There is no skill"]);
+    assert.deepEqual(
+      s.results().map(({ text }) => text.split("\n")[0]!.slice(0, 17)),
+      ["BODY of pdf", "BODY of mine", "There is no skill"],
+    );
     await s.send("/ship now");
-    assert.match(s.server.requests.at(-1)!.turns.at(-1)!.text, /^BODY of ship\n.*\.agents\/skills\/ship\]\n\nARGUMENTS: now$/);
+    assert.match(
+      s.server.requests.at(-1)!.turns.at(-1)!.text,
+      /^BODY of ship\n.*\.agents\/skills\/ship\]\n\nARGUMENTS: now$/,
+    );
     assertOnlyGrows(s.server);
   });
 
@@ -75,7 +88,8 @@ describe("skills and slash commands", () => {
   it("load as Windows saves them, and a broken one is reported once while the rest load", async () => {
     const s = await story({
       files: {
-        ".claude/commands/team/fix.md": "\ufeff---\r\ndescription: 修复: 一个问题\r\nargument-hint: [id] [why]\r\n---\r\nFix $0\r\n",
+        ".claude/commands/team/fix.md":
+          "\ufeff---\r\ndescription: 修复: 一个问题\r\nargument-hint: [id] [why]\r\n---\r\nFix $0\r\n",
         ".github/prompts/form.prompt.md": Buffer.from("\ufeffMake a form", "utf16le"),
         ".claude/commands/bad.md": "---\nname: a\ntools: [Read\n---\n",
       },
@@ -87,12 +101,22 @@ describe("skills and slash commands", () => {
     ]);
     await s.send("/fix 12");
     await s.send("/usr/bin is a path");
-    assert.deepEqual(s.server.requests.map(({ turns }) => turns.at(-1)!.text.split("\n")[0]), ["Fix 12", "/usr/bin is a path"]);
-    assert.deepEqual(s.events("notice").map(({ text }) => /bad\.md, line 3/.test(text)), [true]);
+    assert.deepEqual(
+      s.server.requests.map(({ turns }) => turns.at(-1)!.text.split("\n")[0]),
+      ["Fix 12", "/usr/bin is a path"],
+    );
+    assert.deepEqual(
+      s.events("notice").map(({ text }) => /bad\.md, line 3/.test(text)),
+      [true],
+    );
   });
 
   it("attach the files that they name, through the gate", async () => {
-    const files = { ".claude/commands/x.md": "See @a.txt and @.env, ask @nobody", "a.txt": "PLAIN", ".env": "NOTE=hidden words" };
+    const files = {
+      ".claude/commands/x.md": "See @a.txt and @.env, ask @nobody",
+      "a.txt": "PLAIN",
+      ".env": "NOTE=hidden words",
+    };
     const s = await story({ files, approvals: ["reject"], server: { fallback } });
     await s.send("/x");
     assert.match(textOf(s.server.requests[0]), /PLAIN/);

@@ -21,19 +21,28 @@ const touch = calls("bash", { command: "touch ran", timeoutMs: 5000 });
 
 describe("hooks", () => {
   it("get the names and fields that Claude Code's scripts expect, and show in the log", async () => {
-    const s = await hooked(settings("PostToolUse", 'cat > "$CLAUDE_PROJECT_DIR/seen.json"', { matcher: "Edit|Write" }), {
-      model: [calls("edit", { file_path: "a.txt", old_string: "1", new_string: "2" }), touch],
-    });
+    const s = await hooked(
+      settings("PostToolUse", 'cat > "$CLAUDE_PROJECT_DIR/seen.json"', { matcher: "Edit|Write" }),
+      {
+        model: [calls("edit", { file_path: "a.txt", old_string: "1", new_string: "2" }), touch],
+      },
+    );
     await s.send();
     const { tool_name, tool_input, hook_event_name, cwd, session_id, tool_response } = JSON.parse(s.read("seen.json"));
     assert.deepEqual([tool_name, tool_input.file_path, hook_event_name], ["Edit", s.path("a.txt"), "PostToolUse"]);
     assert.deepEqual([cwd, session_id, tool_response.filePath], [s.folder, s.agent.session.id, s.path("a.txt")]);
-    assert.deepEqual(s.events("hook").map(({ outcome }) => outcome), ["exit 0"]);
+    assert.deepEqual(
+      s.events("hook").map(({ outcome }) => outcome),
+      ["exit 0"],
+    );
   });
 
   const blocking = {
     "exit 2": settings("PreToolUse", "echo Not today >&2; exit 2", { matcher: "Bash" }),
-    "a deny decision": settings("PreToolUse", printing({ hookSpecificOutput: { permissionDecision: "deny", permissionDecisionReason: "Not today" } })),
+    "a deny decision": settings(
+      "PreToolUse",
+      printing({ hookSpecificOutput: { permissionDecision: "deny", permissionDecisionReason: "Not today" } }),
+    ),
     "a rule in if": settings("PreToolUse", "echo Not today >&2; exit 2", { if: "Bash(touch *)" }),
     "a file with a BOM and comments": `\ufeff// Mine\r\n${settings("PreToolUse", "echo Not today >&2; exit 2").replace(/}$/, ",}")}`,
   };
@@ -70,13 +79,23 @@ describe("hooks", () => {
 
   it("may allow an ordinary command, but not the reading of a secret", async () => {
     const json = settings("PreToolUse", printing({ hookSpecificOutput: { permissionDecision: "allow" } }));
-    const s = await hooked(json, { files: { ".env": "A=1" }, model: [touch, calls("read", { file_path: ".env" })], settings: {}, approvals: ["reject"] });
+    const s = await hooked(json, {
+      files: { ".env": "A=1" },
+      model: [touch, calls("read", { file_path: ".env" })],
+      settings: {},
+      approvals: ["reject"],
+    });
     await s.send();
-    assert.deepEqual(s.results().map(({ outcome }) => outcome), ["ok", "rejected"]);
+    assert.deepEqual(
+      s.results().map(({ outcome }) => outcome),
+      ["ok", "rejected"],
+    );
   });
 
   it("add masked context to a message, or drop it", async () => {
-    const s = await hooked(settings("UserPromptSubmit", "grep -q forbidden && exit 2; echo CONTEXT; cat .env"), { files: { ".env": "DB_PASSWORD=hunter2-hunter2" } });
+    const s = await hooked(settings("UserPromptSubmit", "grep -q forbidden && exit 2; echo CONTEXT; cat .env"), {
+      files: { ".env": "DB_PASSWORD=hunter2-hunter2" },
+    });
     await s.send("A forbidden word");
     assert.equal(s.server.requests.length, 0);
     await s.send("Hello");
@@ -92,7 +111,9 @@ describe("hooks", () => {
   });
 
   it("end the turn with continue: false", async () => {
-    const s = await hooked(settings("PreToolUse", printing({ continue: false, stopReason: "Enough" })), { model: [touch] });
+    const s = await hooked(settings("PreToolUse", printing({ continue: false, stopReason: "Enough" })), {
+      model: [touch],
+    });
     assert.deepEqual(await s.send(), { reason: "stopped" });
     assert.deepEqual([s.events("notice")[0]!.text, existsSync(s.path("ran"))], ["Enough", false]);
   });
@@ -111,7 +132,10 @@ describe("hooks", () => {
 
   it("run only after consent to the exact command, asked once, and again when it changes", async () => {
     const shown: string[] = [];
-    const s = await hooked(settings("Stop", "echo x >> first"), { host: {}, user: { consent: async ({ detail }) => shown.push(detail) === 1 } });
+    const s = await hooked(settings("Stop", "echo x >> first"), {
+      host: {},
+      user: { consent: async ({ detail }) => shown.push(detail) === 1 },
+    });
     await s.send();
     await (await s.reopen()).send({ text: "Again" });
     s.write({ ".claude/settings.json": settings("Stop", "touch second") });
@@ -122,7 +146,10 @@ describe("hooks", () => {
 
   it("from the user's home need consent even with --trust, and none run in an untrusted workspace", async () => {
     const home = await hooked("{}", { homeFiles: { ".claude/settings.json": settings("Stop", "touch ran") } });
-    const untrusted = await hooked(settings("Stop", "touch ran"), { trusted: false, user: { consent: async () => true } });
+    const untrusted = await hooked(settings("Stop", "touch ran"), {
+      trusted: false,
+      user: { consent: async () => true },
+    });
     for (const s of [home, untrusted]) {
       assert.deepEqual(await s.send(), { reason: "done" });
       assert.ok(!existsSync(s.path("ran")));

@@ -10,7 +10,8 @@ import { calls, says } from "../support/model-server";
 import { assertOnlyGrows, textOf, until } from "../support/requests";
 import { crowded, everything, filesystem } from "./servers";
 
-const call = (server: string, name: string, values = {}) => calls("mcp", { action: "call", server, name, arguments: values });
+const call = (server: string, name: string, values = {}) =>
+  calls("mcp", { action: "call", server, name, arguments: values });
 const withServers = (mcpServers: object, options: StoryOptions = {}) =>
   story({
     settings: { approve: "all" },
@@ -25,17 +26,20 @@ describe("MCP", function () {
   this.timeout(60_000);
 
   it("finds, describes and calls the tools, resources and prompts of server-everything", async () => {
-    const s = await withServers({ all: everything }, {
-      model: [
-        calls("mcp", { action: "find", query: "sum" }),
-        calls("mcp", { action: "describe", server: "all", name: "get-sum" }),
-        call("all", "get-sum", { a: 2, b: 3 }),
-        call("all", "demo://resource/dynamic/text/1"),
-        call("all", "args-prompt", { city: "Xi'an" }),
-        call("all", "get-tiny-image"),
-        call("all", "get-sum", { a: "two" }),
-      ],
-    });
+    const s = await withServers(
+      { all: everything },
+      {
+        model: [
+          calls("mcp", { action: "find", query: "sum" }),
+          calls("mcp", { action: "describe", server: "all", name: "get-sum" }),
+          call("all", "get-sum", { a: 2, b: 3 }),
+          call("all", "demo://resource/dynamic/text/1"),
+          call("all", "args-prompt", { city: "Xi'an" }),
+          call("all", "get-tiny-image"),
+          call("all", "get-sum", { a: "two" }),
+        ],
+      },
+    );
     await s.send();
     const patterns = [/^# all\nget-sum: /, /"properties":\{"a"/, /is 5/, /Resource 1/, /Xi'an/, /image/, /invalid/i];
     for (const [index, pattern] of patterns.entries()) assert.match(texts(s)[index]!, pattern);
@@ -67,11 +71,20 @@ describe("MCP", function () {
   it("puts calls to server-filesystem through the gate and the checkpoint, from .vscode/mcp.json", async () => {
     const write = call("files", "write_file", { path: "b.txt", content: "new" });
     const config = `\ufeff{\r\n// Ours\r\n"servers": { "files": ${JSON.stringify(filesystem)}, "bad": {}, },\r\n}`;
-    const s = await withServers({}, { files: { ".vscode/mcp.json": config }, model: [write, write], settings: {}, approvals: ["reject", "accept"] });
+    const s = await withServers(
+      {},
+      { files: { ".vscode/mcp.json": config }, model: [write, write], settings: {}, approvals: ["reject", "accept"] },
+    );
     await s.send();
     assert.match(s.asked[0]!.calls[0]!.detail, /files write_file .*b\.txt/);
-    assert.deepEqual(s.results().map(({ outcome }) => outcome), ["rejected", "ok"]);
-    assert.deepEqual(s.results()[1]!.changed!.map(({ path }) => path), [s.path("b.txt")]);
+    assert.deepEqual(
+      s.results().map(({ outcome }) => outcome),
+      ["rejected", "ok"],
+    );
+    assert.deepEqual(
+      s.results()[1]!.changed!.map(({ path }) => path),
+      [s.path("b.txt")],
+    );
     assert.match(s.events("notice")[0]!.text, /mcp\.json: the MCP server bad/);
   });
 
@@ -84,9 +97,18 @@ describe("MCP", function () {
     assert.match(textOf(s.server.requests[0]), /MCP servers: big/);
     assert.equal(s.host.extensions.servers.states()[0]!.state, "starting");
     rmSync(s.path("wait"));
-    s.server.script(call("big", "grow"), calls("mcp", { action: "find", query: "newcomer" }), call("big", "die"), call("big", "tool7"), call("big", "rows"));
+    s.server.script(
+      call("big", "grow"),
+      calls("mcp", { action: "find", query: "newcomer" }),
+      call("big", "die"),
+      call("big", "tool7"),
+      call("big", "rows"),
+    );
     await s.send();
-    assert.deepEqual(s.results().map(({ outcome }) => outcome), ["ok", "ok", "error", "ok", "ok"]);
+    assert.deepEqual(
+      s.results().map(({ outcome }) => outcome),
+      ["ok", "ok", "error", "ok", "ok"],
+    );
     assert.match(texts(s)[1]!, /newcomer/);
     assert.ok(texts(s)[4]!.length < 2000 && texts(s)[4]!.includes("5000"), texts(s)[4]);
     assertOnlyGrows(s.server);
@@ -116,7 +138,10 @@ describe("MCP", function () {
 
   it("starts nothing from a repository without consent to the exact command", async () => {
     const shown: string[] = [];
-    const s = await withServers({ x: { command: "touch", args: ["ran it"], env: { A: "1" } } }, { host: {}, user: { consent: async ({ detail }) => shown.push(detail) < 0 } });
+    const s = await withServers(
+      { x: { command: "touch", args: ["ran it"], env: { A: "1" } } },
+      { host: {}, user: { consent: async ({ detail }) => shown.push(detail) < 0 } },
+    );
     await s.send();
     await s.send();
     assert.deepEqual(shown, ['touch "ran it"\nenv: {"A":"1"}']);
@@ -125,7 +150,10 @@ describe("MCP", function () {
   });
 
   it("tells the model why a server did not start, and names the line of a broken file", async () => {
-    const s = await withServers({ gone: { command: "no-such-program" } }, { files: { ".vscode/mcp.json": '{\n"servers": {\n"a" {} } }' }, model: [call("gone", "x")] });
+    const s = await withServers(
+      { gone: { command: "no-such-program" } },
+      { files: { ".vscode/mcp.json": '{\n"servers": {\n"a" {} } }' }, model: [call("gone", "x")] },
+    );
     assert.deepEqual(await s.send(), { reason: "done" });
     assert.match(texts(s)[0]!, /did not start[\s\S]*no-such-program/);
     assert.match(s.events("notice")[0]!.text, /mcp\.json, line 3/);

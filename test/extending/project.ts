@@ -13,7 +13,9 @@ export const projectFiles = {
   ".claude/agents/scout.md": "---\nname: scout\ndescription: Looks around\ntools: Read, Grep\n---\nAGENT: be quick.",
   ".claude/settings.json": JSON.stringify({
     permissions: { allow: ["mcp__all"] },
-    hooks: { PostToolUse: [{ matcher: "mcp__all__.*", hooks: [{ type: "command", command: "echo HOOK saw it >&2; exit 2" }] }] },
+    hooks: {
+      PostToolUse: [{ matcher: "mcp__all__.*", hooks: [{ type: "command", command: "echo HOOK saw it >&2; exit 2" }] }],
+    },
   }),
   ".mcp.json": JSON.stringify({ mcpServers: { all: everything } }),
 };
@@ -28,7 +30,10 @@ export const planning = [
   says("# Plan\n\n1. Add up."),
 ];
 
-export const working = [calls("mcp", { action: "call", server: "all", name: "get-sum", arguments: { a: 1, b: 2 } }), says("Shipped.")];
+export const working = [
+  calls("mcp", { action: "call", server: "all", name: "get-sum", arguments: { a: 1, b: 2 } }),
+  says("Shipped."),
+];
 
 export const webAnswers = (path: string) =>
   path.endsWith("/tools/search") ? { results: [{ url: "https://example.com", summary: "WEB: a spec." }] } : undefined;

@@ -25,15 +25,30 @@ describe("sub-agents", () => {
       settings: { model: "test/deepseek-v4-pro", sideModel: "test/deepseek-flash" },
     });
     await s.send();
-    assert.deepEqual(s.results().map(({ text }) => text), ["Report on one", "Report on two"]);
+    assert.deepEqual(
+      s.results().map(({ text }) => text),
+      ["Report on one", "Report on two"],
+    );
     const [parent, child] = s.server.requests.map(({ body }) => body);
-    assert.deepEqual([child.model, child.tools, child.messages[0]], ["deepseek-flash", parent.tools, parent.messages[0]]);
+    assert.deepEqual(
+      [child.model, child.tools, child.messages[0]],
+      ["deepseek-flash", parent.tools, parent.messages[0]],
+    );
     assert.doesNotMatch(textOf(s.server.requests.at(-1)), /DETAIL/);
     assert.equal((await listConversations(s.host)).length, 1);
   });
 
   it("are read-only by default and one level deep", async () => {
-    const s = await story({ model: [calls("agent", { prompt: "Try" }), write, calls("agent", { prompt: "Deeper" }), says("No."), says("Done.")], settings: { approve: "all" } });
+    const s = await story({
+      model: [
+        calls("agent", { prompt: "Try" }),
+        write,
+        calls("agent", { prompt: "Deeper" }),
+        says("No."),
+        says("Done."),
+      ],
+      settings: { approve: "all" },
+    });
     await s.send();
     assert.match(textOf(s.server.requests[3]), /read-only[\s\S]*no tool "agent"/);
     assert.ok(!existsSync(s.path("b.txt")));
@@ -41,8 +56,16 @@ describe("sub-agents", () => {
 
   it("follow a definition's prompt, tools and step limit, and ask the same user", async () => {
     const s = await story({
-      files: { ".claude/agents/scribe.md": "---\nname: scribe\ndescription: Writes: things\ntools: Read, Write\nmaxTurns: 2\n---\nBe a SCRIBE." },
-      model: [calls("agent", { prompt: "Write", type: "scribe" }), write, calls("bash", { command: "ls" }), says("Done.")],
+      files: {
+        ".claude/agents/scribe.md":
+          "---\nname: scribe\ndescription: Writes: things\ntools: Read, Write\nmaxTurns: 2\n---\nBe a SCRIBE.",
+      },
+      model: [
+        calls("agent", { prompt: "Write", type: "scribe" }),
+        write,
+        calls("bash", { command: "ls" }),
+        says("Done."),
+      ],
       approvals: ["accept"],
     });
     await s.send();

@@ -19,12 +19,14 @@ async function site(listener: RequestListener) {
   return { url: `http://127.0.0.1:${(server.address() as any).port}`, hits };
 }
 
-/** The fetch tool with one loopback mock taken for a public site. */
-function pretendingPublic(origin: string) {
+/** Makes the fetch tool take one loopback mock for a public site. */
+function pretendPublic({ host }: Awaited<ReturnType<typeof story>>, origin: string) {
   const web = createWeb(undefined);
   const looksPrivate = (url: URL) => url.origin !== origin;
   const tool = webFetchTool({ ...web, looksPrivate, resolvesToPrivate: async (url) => looksPrivate(url) });
-  return { editor: { tools: [tool], buffers: { unsavedPaths: () => [], unsavedText: () => undefined } } as any };
+  Object.assign(host.extensions, {
+    tools: host.extensions.tools.map((each) => (each.name === tool.name ? tool : each)),
+  });
 }
 
 describe("the web", () => {
@@ -34,14 +36,29 @@ describe("the web", () => {
 
   it("tells private addresses by name, without sending anything", () => {
     const { looksPrivate } = createWeb(undefined);
-    const names = ["localhost", "127.1", "[::1]", "[::ffff:127.0.0.1]", "2130706433", "a.localhost.", "printer", "10.1.2.3", "[fd00::1]"];
-    assert.deepEqual(names.filter((name) => !looksPrivate(new URL(`http://${name}`))), []);
+    const names = [
+      "localhost",
+      "127.1",
+      "[::1]",
+      "[::ffff:127.0.0.1]",
+      "2130706433",
+      "a.localhost.",
+      "printer",
+      "10.1.2.3",
+      "[fd00::1]",
+    ];
+    assert.deepEqual(
+      names.filter((name) => !looksPrivate(new URL(`http://${name}`))),
+      [],
+    );
     assert.equal(looksPrivate(new URL("https://example.com")), false);
   });
 
   it("fetches a page as Markdown in its declared charset, in pages, and once", async () => {
     const html = `<meta charset="gbk"><script>SCRIPT</script><h1>标题</h1><a href="/x">Link</a><p>${"word ".repeat(5000)}END</p>`;
-    const { url, hits } = await site((_, response) => response.setHeader("content-type", "text/html").end(iconv.encode(html, "gbk")));
+    const { url, hits } = await site((_, response) =>
+      response.setHeader("content-type", "text/html").end(iconv.encode(html, "gbk")),
+    );
     const s = await story({ model: [fetches(url), fetches(url, 20_000)], approvals: ["accept"], server: { fallback } });
     await s.send();
     assert.equal(s.asked[0]!.calls[0]!.risk, "high");
@@ -52,39 +69,56 @@ describe("the web", () => {
 
   it("asks at the first use of a domain, and again when a redirect leads to a private address", async () => {
     const inner = await site((_, response) => response.end("PRIVATE"));
-    const outer = await site(({ url }, response) => (url === "/away" ? response.writeHead(302, { location: inner.url }).end() : response.end("PUBLIC")));
+    const outer = await site(({ url }, response) =>
+      url === "/away" ? response.writeHead(302, { location: inner.url }).end() : response.end("PUBLIC"),
+    );
     const s = await story({
       model: [fetches(`${outer.url}/a`), fetches(`${outer.url}/away`)],
       approvals: ["accept", "reject"],
       server: { fallback },
       settings: { model: "test/other-model" },
-      host: pretendingPublic(outer.url),
     });
+    pretendPublic(s, outer.url);
     await s.send();
-    assert.deepEqual(s.asked.map(({ calls }) => calls[0]!.risk), ["normal", "high"]);
+    assert.deepEqual(
+      s.asked.map(({ calls }) => calls[0]!.risk),
+      ["normal", "high"],
+    );
     assert.match(s.results()[0]!.text, /PUBLIC/);
     assert.match(s.results()[1]!.text, /private address, which the user did not allow/);
     assert.deepEqual(inner.hits, []);
   });
 
   it("refuses what is too large, not text, or not http", async () => {
-    const { url } = await site(({ url }, response) => (url === "/big" ? response.end("x".repeat(3e6)) : response.setHeader("content-type", "image/png").end("x")));
-    const s = await story({ model: [fetches(`${url}/big`), fetches(`${url}/png`), fetches("file:///a")], settings: { approve: "all" }, server: { fallback } });
+    const { url } = await site(({ url }, response) =>
+      url === "/big" ? response.end("x".repeat(3e6)) : response.setHeader("content-type", "image/png").end("x"),
+    );
+    const s = await story({
+      model: [fetches(`${url}/big`), fetches(`${url}/png`), fetches("file:///a")],
+      settings: { approve: "all" },
+      server: { fallback },
+    });
     await s.send();
-    for (const [index, pattern] of [/over 2 MB/, /not text/, /http or https/].entries()) assert.match(s.results()[index]!.text, pattern);
+    for (const [index, pattern] of [/over 2 MB/, /not text/, /http or https/].entries())
+      assert.match(s.results()[index]!.text, pattern);
   });
 
   it("searches and fetches through DeepSeek, and bills what was not empty", async () => {
     const page = await site((_, response) => response.end("DIRECT"));
-    const answers = [{ results: [{ title: "Zod", url: "https://example.com/zod", summary: "A schema library." }] }, { results: [] }, { title: "T", content: "RELAYED" }];
+    const answers = [
+      { results: [{ title: "Zod", url: "https://example.com/zod", summary: "A schema library." }] },
+      { results: [] },
+      { title: "T", content: "RELAYED" },
+    ];
     const s = await story({
       model: [calls("web_search", { query: "zod" }), calls("web_search", { query: "nothing" }), fetches(page.url)],
       settings: { approve: "all" },
       server: { fallback, posts: (path) => (/^\/v1\/tools\/(search|fetch)$/.test(path) ? answers.shift() : undefined) },
-      host: pretendingPublic(page.url),
     });
+    pretendPublic(s, page.url);
     await s.send();
-    for (const [index, pattern] of [/Zod https:.*\nA schema library/, /No results/, /RELAYED/].entries()) assert.match(s.results()[index]!.text, pattern);
+    for (const [index, pattern] of [/Zod https:.*\nA schema library/, /No results/, /RELAYED/].entries())
+      assert.match(s.results()[index]!.text, pattern);
     assert.deepEqual(page.hits, []);
     assert.equal(s.events("call").filter(({ purpose, outcome }) => purpose === "web" && outcome === "ok").length, 2);
   });

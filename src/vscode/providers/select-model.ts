@@ -77,8 +77,8 @@ export async function selectModel(app: App): Promise<string | undefined> {
   const settings = app.host.settings().providers[provider];
   // The choice comes first, so that a message sent right now goes to the new model.
   await useModel(app, item.model);
-  return item.model;
   if (settings) await saveProvider(app, provider, settings, name, found.get(item.model));
+  return item.model;
 }
 
 export function windowLabel(facts: ModelFacts | undefined): string {

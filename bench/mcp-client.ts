@@ -1,7 +1,7 @@
 // What the conformance suite runs for each scenario: our own MCP connection, with a script in the user's place.
-import { createCliHost } from "../../src/cli/host";
-import { disposeHost, type NodeOptions } from "../../src/node/host";
-import { McpServer } from "../../src/node/mcp/server";
+import { createCliHost } from "../src/cli/host";
+import { disposeHost, type NodeOptions } from "../src/node/host";
+import { McpServer } from "../src/node/mcp/server";
 
 interface Scenario {
   client_id?: string;
@@ -11,14 +11,19 @@ interface Scenario {
 
 async function main() {
   const scenario: Scenario = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? "{}");
-  const launch = { url: process.argv.at(-1), oauth: { clientId: scenario.client_id, clientSecret: scenario.client_secret } };
+  const launch = {
+    url: process.argv.at(-1),
+    oauth: { clientId: scenario.client_id, clientSecret: scenario.client_secret },
+  };
   const host = createCliHost();
   // The suite's sign-in page redirects at once, as a browser would after the user's click.
   const options = { openUrl: (url: URL) => fetch(url) } as unknown as NodeOptions;
   const server = new McpServer({ name: "suite", launch, folder: ".", inputs: [] }, host, options, () => {});
   try {
     await server.start();
-    const calls = scenario.toolCalls ?? server.tools.map(({ name }) => ({ name, arguments: name === "add_numbers" ? { a: 2, b: 3 } : {} }));
+    const calls =
+      scenario.toolCalls ??
+      server.tools.map(({ name }) => ({ name, arguments: name === "add_numbers" ? { a: 2, b: 3 } : {} }));
     for (const call of calls) await server.use((client) => client.callTool(call)).catch(console.error);
     await server.use(async (client) => {
       const { resources = [] } = client.getServerCapabilities()?.resources ? await client.listResources() : {};
