@@ -43,9 +43,6 @@ describe("the transcript", () => {
     await editor.command("Reins: New Chat");
     await text("What shall we work on?").waitFor();
   });
-  afterEach(async function () {
-    if (this.currentTest?.state === "failed") await editor.screenshot(`failed ${this.currentTest.title.slice(0, 30)}`);
-  });
   after(async () => {
     await editor?.close();
     await server.close();
