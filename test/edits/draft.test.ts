@@ -145,6 +145,12 @@ describe("a failed edit", () => {
     assert.match(texts(s)[0]!, /closest passage is lines 199-204:\nline 199\nline 200\nline 201\n/);
   });
 
+  it("finds that passage in a file of several megabytes", async () => {
+    const s = await story({ files: { f: numbered(300_000) }, model: [edits("f", "line 250000\nline two", "x"), done] });
+    await s.send();
+    assert.match(texts(s)[0]!, /closest passage is lines 249999-250003:\nline 249999\n/);
+  });
+
   it("quotes nothing from a file that may not be read", async () => {
     const outside = `${tempFolder({ f: "private words\n" })}/f`;
     const s = await story({ model: [edits(outside, "private word list", "x"), done], approvals: ["reject"] });

@@ -86,7 +86,7 @@ describe("undo after a command", () => {
   it("says at the time what it cannot cover, and leaves that alone", async () => {
     const s = await free({
       files: {
-        ".gitignore": "\ufeff*.log\r\nout/\r\n",
+        ".gitignore": "\ufeff*.log\r\n[z-a\r\n(\\\r\n[[:x:]\r\nout/\r\n",
         "a.log": "1",
         "b.log": "1",
         "out/x/y": "1",
@@ -194,6 +194,15 @@ describe("undo", () => {
       "Restore far, keeping later changes",
     ]);
     assert.deepEqual(["far", ...Object.keys(mine)].map(s.read), [`${file}mine`, ...Object.values(mine)]);
+  });
+
+  it("merges byte for byte when the encoding is not known", async () => {
+    const file = (word: string, rest = "") => Buffer.from(`${word}\n-\n${rest}`, "latin1");
+    const s = await free({ files: { a: file("\xd6\xd0 1"), b: file("\xce\xc4 2") }, model: [runs("cp b a"), done] });
+    await s.send();
+    s.write({ a: file("\xce\xc4 2", "mine") });
+    await undo(s.agent);
+    assert.deepEqual(fs.readFileSync(s.path("a")), file("\xd6\xd0 1", "mine"));
   });
 
   it("leaves a file that changed after the plan was shown", async () => {

@@ -1,12 +1,16 @@
 import { clipLine } from "./clip";
+import { countBreaks, lineEnd, lineStart } from "./hunks";
+import { rareWords } from "./rare-words";
 
 const MAX_LINES = 60;
 const MAX_LINE_LENGTH = 400;
+const MAX_SEARCHED = 1_000_000;
 const WORD = /\w+|[^\s\w]/gu;
 
 /** Quotes the part of an LF text that is most like `old`, so that the model's next try needs no read. */
 export function closestPassage(text: string, old: string): string {
-  const lines = text.replace(/\n$/, "").split("\n");
+  const { part, skipped } = likelyPart(text, old);
+  const lines = (part.endsWith("\n") ? part.slice(0, -1) : part).split("\n");
   const wanted = old.trim().split("\n");
   const first = alignByLines(lines, wanted) ?? alignByWords(lines, wanted);
   if (first === undefined) return "Nothing in the file resembles it.";
@@ -16,7 +20,17 @@ export function closestPassage(text: string, old: string): string {
   const agreeing = wanted.findIndex((line, i) => line.trim() !== lines[first + i]?.trim());
   const start = to - from > MAX_LINES ? Math.max(from, Math.min(first + agreeing - 3, to - MAX_LINES)) : from;
   const shown = lines.slice(start, Math.min(to, start + MAX_LINES)).map((line) => clipAround(line, wanted));
-  return `The closest passage is lines ${start + 1}-${start + shown.length}:\n${shown.join("\n")}`;
+  return `The closest passage is lines ${skipped + start + 1}-${skipped + start + shown.length}:\n${shown.join("\n")}`;
+}
+
+/** Of a very large text, the lines around the first occurrence of a telling line or word. */
+function likelyPart(text: string, old: string): { part: string; skipped: number } {
+  if (text.length <= MAX_SEARCHED) return { part: text, skipped: 0 };
+  const [opening = ""] = old.trim().split("\n", 1);
+  const clues = [...(opening.length > 20 ? [opening] : []), ...rareWords(text, old)];
+  const at = text.indexOf(clues.find((clue) => text.includes(clue)) ?? "");
+  const start = lineStart(text, at - MAX_SEARCHED / 2);
+  return { part: text.slice(start, lineEnd(text, at + MAX_SEARCHED / 2)), skipped: countBreaks(text, 0, start) };
 }
 
 /** Each line that is in the file votes for where the passage starts. Long and rare lines count for more. */

@@ -19,8 +19,15 @@ export function reindenter(text: string, lines: Lines): ((index: number) => stri
     olds.flatMap((old, i): Level[] => (i >= first && old.trim() ? [[indentOf(old), indentOf(found[i] ?? "")]] : []));
   // A quotation that starts at the first word says nothing of that line's indentation.
   const firstIsBare = indentOf(olds[0] ?? "") === "";
-  const whole = startsLine ? converter(text, levelsFrom(0), news) : undefined;
-  const convert = whole ?? (firstIsBare ? converter(text, levelsFrom(1), news.slice(1)) : undefined);
+  const columns = (indent: string) => indent.replaceAll("\t", "    ");
+  const rest = levelsFrom(1);
+  const onlyFirstSlipped =
+    firstIsBare &&
+    rest.length > 0 &&
+    indentOf(found[0] ?? "") !== "" &&
+    rest.every(([a, b]) => columns(a) === columns(b));
+  const whole = startsLine && !onlyFirstSlipped ? converter(text, levelsFrom(0), news) : undefined;
+  const convert = whole ?? (firstIsBare ? converter(text, rest, news.slice(1)) : undefined);
   if (!convert) return undefined;
   return (index) => {
     const line = news[index] ?? "";
@@ -44,12 +51,16 @@ function converter(
 ): ((indent: string) => string | undefined) | undefined {
   const known = new Map(levels);
   const [sent, inFile] = levels[0] ?? ["", ""];
-  if (levels.every(([a, b]) => a === b) && levels.some(([a]) => a !== "")) return (indent) => indent;
-
   const sample = text.slice(0, 100_000).split("\n");
   const indents = [...known.values()].filter(Boolean);
   const fileTabs = usesTabs(indents.length > 0 ? indents : sample);
   const sentTabs = usesTabs([...known.keys(), ...news]);
+  // With no slip in sight, new lines are converted only when their style is foreign to the file.
+  const uses = (tabs: boolean) => sample.some((line) => line.startsWith(tabs ? "\t" : "  "));
+  if (levels.every(([a, b]) => a === b) && (indents.length > 0 || uses(sentTabs) || !uses(!sentTabs))) {
+    return (indent) => indent;
+  }
+
   const [fileStep, sentStep] = [commonStep(sample), commonStep(news)];
   const rule = (tab: number, scale = 1) => {
     const width = (indent: string) => indent.length + (indent.split("\t").length - 1) * (tab - 1);

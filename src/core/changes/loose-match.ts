@@ -1,53 +1,56 @@
-import { sharedEnds, splitHunks } from "./hunks";
+import { lineEnd, lineStart, splitHunks } from "./hunks";
 import { indentOf, reindenter } from "./indentation";
+import { BLANK, INVISIBLE, keepLookalikes, keyOf, patternOf } from "./lookalikes";
+import { rareWords } from "./rare-words";
 
 export interface Place {
   start: number;
   end: number;
 }
 
-/** Characters that a model cannot tell apart, or swaps without noticing. */
-const LOOKALIKES = ["'‘’", '"“”', "-‐‑–—−"];
-const BLANK = "[ \\t\\u00a0\\u2000-\\u200a\\u202f\\u3000]";
-const INVISIBLE = "[\\u00ad\\u200b\\u200e\\u200f\\u2060\\ufeff]";
 const EDGE = `(?:${BLANK}|${INVISIBLE}|\\r)`;
 const STICKY_EDGE = new RegExp(`${EDGE}*`, "y");
 const ONLY_EDGE = new RegExp(`^${EDGE}*$`);
 
 /**
  * The places that differ from `old` only in indentation, trailing spaces, tabs and lookalike characters.
- * Places made of whole lines win over places that start or end within a line.
+ * Places made of whole lines win over places that start or end within a line. `text` ends in a line break.
  */
 export function findLoosely(text: string, old: string): Place[] {
   const wanted = old.split("\n");
   const keys = wanted.map(keyOf);
   if (keys.every((key) => key === "")) return [];
-  const lines = text.split("\n");
   const last = keys.length - 1;
-  const cache = new Array<string | undefined>(lines.length);
-  const keyAt = (index: number) => {
-    cache[index] ??= keyOf(lines[index] ?? "");
-    return cache[index];
-  };
-  // Most lines are ruled out by one plain word, which is much quicker than making their keys.
-  const [anchor, word] = new RegExp(INVISIBLE).test(text) ? [0, ""] : longestWord(keys);
+  // Looking for one plain word is much quicker than comparing every line, unless invisible characters may split it.
+  const [word = ""] = new RegExp(INVISIBLE).test(text) ? [] : rareWords(text, keys.join("\n"));
+  const anchor = keys.findIndex((key) => key.includes(word) && key !== "");
   const [whole, partial]: [Place[], Place[]] = [[], []];
-  for (let first = 0, offset = 0; first + last < lines.length; offset += (lines[first++] ?? "").length + 1) {
-    if (!lines[first + anchor]?.includes(word)) continue;
-    const fits = (key: string, i: number) =>
-      i === 0 || i === last
-        ? keyAt(first + i).includes(key)
-        : sameLine(wanted[i] ?? "", lines[first + i] ?? "", key, keyAt(first + i));
-    if (!keys.every(fits)) continue;
-    const lastOffset = lines.slice(first, first + last).reduce((sum, line) => sum + line.length + 1, offset);
-    const heads = spansIn(lines[first] ?? "", wanted[0] ?? "", false, last > 0);
-    for (const head of heads) {
-      const tail = last === 0 ? head : spansIn(lines[first + last] ?? "", wanted[last] ?? "", true, false)[0];
-      if (!tail) continue;
-      (head.whole && tail.whole ? whole : partial).push({ start: offset + head.start, end: lastOffset + tail.end });
+  for (let at = text.indexOf(word); at >= 0 && at < text.length; at = text.indexOf(word, lineEnd(text, at))) {
+    if (!keyOf(lineAt(text, lineStart(text, at))).includes(keys[anchor] ?? "")) continue;
+    const starts = lineStartsAround(text, at, anchor, last - anchor);
+    const line = (index: number) => lineAt(text, starts[index] ?? 0);
+    const fits = (one: string, i: number) => i === 0 || i === last || sameLine(one, line(i));
+    if (starts.length !== wanted.length || !wanted.every(fits)) continue;
+    for (const head of spansIn(line(0), wanted[0] ?? "", false, last > 0)) {
+      const tail = last === 0 ? head : spansIn(line(last), wanted[last] ?? "", true, false)[0];
+      const place = tail && { start: (starts[0] ?? 0) + head.start, end: (starts[last] ?? 0) + tail.end };
+      if (place) (head.whole && tail.whole ? whole : partial).push(place);
     }
   }
   return whole.length > 0 ? whole : partial;
+}
+
+function lineAt(text: string, start: number): string {
+  return text.slice(start, Math.max(start, lineEnd(text, start) - 1));
+}
+
+/** Fewer than asked for near either end of the text. */
+function lineStartsAround(text: string, offset: number, above: number, below: number): number[] {
+  const starts = [lineStart(text, offset)];
+  for (let n = 0; n < above && starts.at(-1); n++) starts.push(lineStart(text, (starts.at(-1) ?? 0) - 1));
+  starts.reverse();
+  for (let n = 0; n < below && starts.at(-1) !== text.length; n++) starts.push(lineEnd(text, starts.at(-1) ?? 0));
+  return starts;
 }
 
 /** The new text for a loosely matched place. Undefined when its indentation would be a guess. */
@@ -76,56 +79,9 @@ export function rewrite(text: string, place: Place, old: string, added: string):
   return result.includes(undefined) ? undefined : result.join("\n");
 }
 
-/** The parts of a changed line that the model only quoted keep the file's own characters. */
-function keepLookalikes(found: string, old: string, added: string): string {
-  const [inFile, from, to] = [found.trim(), old.trim(), added.trimStart()];
-  if (inFile === from) return added;
-  const { head, tail } = sharedEnds(from, to);
-  const [start, end] = [
-    new RegExp(`^${patternOf(from.slice(0, head))}`),
-    new RegExp(`${patternOf(from.slice(from.length - tail))}$`),
-  ];
-  const kept = [start.exec(inFile)?.[0] ?? to.slice(0, head), end.exec(inFile)?.[0] ?? to.slice(to.length - tail)];
-  return indentOf(added) + kept.join(to.slice(head, to.length - tail));
-}
-
-const FOLDED = new RegExp(`[${LOOKALIKES.map((group) => group.slice(1)).join("")}]|${INVISIBLE}|${BLANK}+`, "g");
-
-export function keyOf(line: string): string {
-  const fold = (part: string) =>
-    LOOKALIKES.find((group) => group.includes(part))?.[0] ?? (/^[^\S\ufeff]/.test(part) ? " " : "");
-  return line.normalize().replace(FOLDED, fold).trim();
-}
-
-function sameLine(wanted: string, line: string, wantedKey: string, lineKey: string): boolean {
-  return wantedKey === lineKey && (wanted.trim() === line.trim() || spansIn(line, wanted, true, true).length > 0);
-}
-
-function longestWord(keys: string[]): [line: number, word: string] {
-  let best: [number, string] = [0, ""];
-  for (const [index, key] of keys.entries()) {
-    for (const word of key.match(/\w+|[\u4e00-\u9fff]+/g) ?? []) if (word.length > best[1].length) best = [index, word];
-  }
-  return best;
-}
-
-/** A pattern for a piece of a line and its lookalikes. A run of spaces may stand for tabs, but not for fewer spaces. */
-function patternOf(piece: string): string {
-  const parts = piece.match(new RegExp(`${BLANK}+|.`, "gsu")) ?? [];
-  const patterns = parts.map((part) => {
-    const group = LOOKALIKES.find((characters) => characters.includes(part));
-    if (group) return `[${group}]`;
-    if (keyOf(part) !== "") return anyForm(part);
-    if (new RegExp(INVISIBLE).test(part)) return "";
-    return part.includes("\t") ? `${BLANK}+` : `(?: *\\t[ \\t]*|${BLANK}{${part.length}})`;
-  });
-  return patterns.filter(Boolean).join(`${INVISIBLE}*`);
-}
-
-/** An accented letter may be one character or two. */
-function anyForm(character: string): string {
-  const decomposed = character.normalize("NFD");
-  return decomposed === character ? character.replace(/[\\^$.*+?()[\]{}|]/, "\\$&") : `(?:${character}|${decomposed})`;
+function sameLine(wanted: string, line: string): boolean {
+  if (wanted.trim() === line.trim()) return true;
+  return keyOf(wanted) === keyOf(line) && spansIn(line, wanted, true, true).length > 0;
 }
 
 /** Longer lines would make a pattern that the engine refuses. */

@@ -1,5 +1,5 @@
 import { closestPassage } from "./closest";
-import { applySplices, countBreaks, lineStart, type Splice } from "./hunks";
+import { countBreaks, lineStart, type Splice } from "./hunks";
 import { toLf } from "./line-ends";
 import { findLoosely, type Place, rewrite } from "./loose-match";
 
@@ -37,9 +37,10 @@ export function matchEdit(text: string, sent: Edit): Match {
   if (starts.length > 0) {
     return { splices: starts.map((start) => ({ start, end: start + edit.old.length, text: edit.new })), exact: true };
   }
-  const splices = [matchSlip(text, edit)];
-  if (applySplices(text, splices) === text) throw new Error("No change: the file already reads like new_string.");
-  return { splices, exact: false };
+  const splice = matchSlip(text, edit);
+  if (text.slice(splice.start, splice.end) === splice.text)
+    throw new Error("No change: the file already reads like new_string.");
+  return { splices: [splice], exact: false };
 }
 
 function occurrences(text: string, part: string, step: number): number[] {

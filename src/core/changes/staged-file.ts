@@ -87,7 +87,7 @@ export class StagedFile {
   async write(signal: AbortSignal): Promise<FileDelta[]> {
     try {
       if (signal.aborted) throw new Error("The call was stopped.");
-      const now = await openFile(this.host, this.path);
+      const now = await openFile(this.host, this.path, this.base.content);
       if (now.realPath !== this.base.realPath) throw new Error("The path now leads to another file.");
       const [was, is] = [this.base.content?.bytes, now.content?.bytes];
       this.changedMeanwhile = was && is ? !was.equals(is) : was !== is;

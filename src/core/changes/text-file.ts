@@ -1,13 +1,11 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { asBuffer, type Codec, codecFor, roundTrips, spliceBytes, unencodable } from "./encoding";
+import { asBuffer, type Codec, codecFor, roundTrips, spliceBytes, UNREADABLE, unencodable } from "./encoding";
 import { applySplices, type Splice } from "./hunks";
 import { fileToLf, narrowToLines, toLf, withLineEnds } from "./line-ends";
 
 /** A file's bytes seen as text. Changing the text leaves every other byte as it was. */
 export class TextFile {
-  /** Without a BOM and with LF line ends: what the model and the review see. */
-  readonly text: string;
   private digest: string | undefined;
 
   private constructor(
@@ -15,9 +13,9 @@ export class TextFile {
     /** With the file's own line ends. */
     readonly raw: string,
     readonly codec: Codec,
-  ) {
-    this.text = fileToLf(raw);
-  }
+    /** Without a BOM and with LF line ends: what the model and the review see. */
+    readonly text = fileToLf(raw),
+  ) {}
 
   static async decode(content: Uint8Array, encoding: string): Promise<TextFile> {
     const bytes = asBuffer(content);
@@ -51,11 +49,13 @@ export class TextFile {
     const isPlain = isClean && !this.raw.includes("\r");
     const rawSplices = withLineEnds(this.raw, isPlain ? splices : narrowToLines(this.text, splices));
     const raw = applySplices(this.raw, rawSplices);
-    if (isClean) return TextFile.encode(raw, codec);
-
-    checkEncodable(codec, rawSplices.map(({ text }) => text.replaceAll("\ufffd", "")).join(""));
-    const changed = spliceBytes(codec, body, this.raw, rawSplices);
-    if (changed && codec.decode(changed) === raw) return new TextFile(withBom(codec, changed), raw, codec);
+    const added = rawSplices.map(({ text }) => (isClean ? text : text.replaceAll(UNREADABLE, "")));
+    checkEncodable(codec, raw.isWellFormed() ? added.join("") : raw);
+    const changed = isClean ? codec.encode(raw) : spliceBytes(codec, body, this.raw, rawSplices);
+    if (changed && (isClean || codec.decode(changed) === raw)) {
+      const text = isPlain ? raw : applySplices(this.text, splices);
+      return new TextFile(withBom(codec, changed), raw, codec, toLf(text));
+    }
     throw new Error(
       `The file is not valid ${codec.name}, and this change would damage it. Ask the user to set its encoding (files.encoding, or --encoding).`,
     );
@@ -64,7 +64,7 @@ export class TextFile {
   /** Replaces the whole text, keeping the encoding, the BOM and the line ends. */
   withText(text: string): TextFile {
     const bare = this.raw.startsWith("\ufeff") ? text : text.replace(/^\ufeff/, "");
-    if (!this.text.includes("\n") && !this.raw.includes("\ufffd")) return TextFile.encode(bare, this.codec);
+    if (!this.text.includes("\n") && !this.raw.includes(UNREADABLE)) return TextFile.encode(bare, this.codec);
     return this.change([{ start: 0, end: this.text.length, text: toLf(bare) }]);
   }
 }

@@ -2,8 +2,10 @@ import { t } from "@vscode/l10n";
 import { messageOf } from "../errors";
 import type { Host } from "../host";
 import { type FileDelta, type FileVersion, kindOf, sameVersion } from "./checkpoints";
+import { UNREADABLE } from "./encoding";
 import { mergeChange } from "./merge";
 import { Pacer } from "./pacer";
+import { TextFile } from "./text-file";
 import type { UndoScope } from "./undo-history";
 import { fileOfVersion, keepVersion, missingFolder, openFile } from "./versions";
 
@@ -87,10 +89,13 @@ function sameContent(a: FileVersion | null, b: FileVersion | null): boolean {
 async function mergeBack(host: Host, delta: FileDelta, now: FileVersion | null, mode = 0): Promise<FileVersion> {
   if (!now) throw new Error(t("it has been deleted since"));
   if (delta.before?.hash === delta.after?.hash) return { hash: now.hash, mode };
-  const [before, after, current] = await Promise.all(
-    [delta.before, delta.after, now].map((version) => version && fileOfVersion(host, delta.path, version)),
-  );
-  if (!before || !after || !current) throw new Error(t("it has changed since"));
+  const versions = [delta.before, delta.after, now];
+  let files = await Promise.all(versions.map((version) => version && fileOfVersion(host, delta.path, version)));
+  // Unreadable bytes all look alike, so such files are compared byte by byte.
+  const isUnreadable = () => files.some((file) => file?.raw.includes(UNREADABLE));
+  if (isUnreadable()) files = await Promise.all(files.map((file) => file && TextFile.decode(file.bytes, "latin1")));
+  const [before, after, current] = files;
+  if (!before || !after || !current || isUnreadable()) throw new Error(t("it has changed since"));
   const splices = mergeChange(after.text, before.text, current.text);
   // A change of line ends or encoding alone does not show in the text.
   if (!splices || before.text === after.text) throw new Error(t("the same lines have changed since"));

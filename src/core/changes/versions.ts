@@ -18,7 +18,8 @@ export interface OpenFile {
 const MAX_MEGABYTES = 64;
 const NEW_FILE_MODE = 0o100644;
 
-export async function openFile(host: Host, path: string): Promise<OpenFile> {
+/** `earlier` spares decoding the same bytes again. */
+export async function openFile(host: Host, path: string, earlier?: TextFile | null): Promise<OpenFile> {
   const realPath = await host.files.realPath(path);
   const stat = await host.files.stat(realPath);
   if (stat?.kind === "folder") throw new Error("This is a folder.");
@@ -31,7 +32,8 @@ export async function openFile(host: Host, path: string): Promise<OpenFile> {
   const mode = stat?.mode ?? NEW_FILE_MODE;
   const typed = host.editor?.buffers.unsavedText(realPath);
   if (typed === undefined) {
-    return { realPath, content: bytes ? await TextFile.decode(bytes, encoding) : null, unsaved: false, mode };
+    const content = bytes && (earlier?.bytes.equals(bytes) ? earlier : await TextFile.decode(bytes, encoding));
+    return { realPath, content: content ?? null, unsaved: false, mode };
   }
   const codec = await codecFor(encoding, bytes);
   const fitting = unencodable(codec, typed) === undefined ? codec : await codecFor("utf8bom");
