@@ -14,6 +14,7 @@ async function measure(name: string, rounds: number, work: () => Promise<unknown
     peak = Math.max(peak, process.memoryUsage.rss());
   }, 20);
   delay.enable();
+  const cpuBefore = process.cpuUsage();
   for (let round = 0; round < rounds; round++) {
     const start = performance.now();
     const own = await work();
@@ -23,9 +24,10 @@ async function measure(name: string, rounds: number, work: () => Promise<unknown
   clearInterval(watch);
   delay.disable();
   const median = times.sort((a, b) => a - b)[rounds >> 1];
+  const { user, system } = process.cpuUsage(cpuBefore);
   const growth = (peak - before) / 2 ** 20;
   console.log(
-    `${name.padEnd(42)} ${median.toFixed(1).padStart(8)} ms, longest stall ${(delay.max / 1e6).toFixed(0)} ms, memory +${growth.toFixed(0)} MB`,
+    `${name.padEnd(42)} ${median.toFixed(1).padStart(8)} ms, own CPU ${((user + system) / 1000 / rounds).toFixed(0)} ms, longest stall ${(delay.max / 1e6).toFixed(0)} ms, memory +${growth.toFixed(0)} MB`,
   );
 }
 

@@ -1,4 +1,5 @@
 import { basename, dirname, isAbsolute } from "node:path";
+import { aborted } from "node:util";
 import { createContext, Script } from "node:vm";
 import which from "which";
 import { Jobs } from "../core/commands/jobs";
@@ -62,7 +63,10 @@ export class NodeShell implements Shell {
   }
 
   async start(request: CommandRequest): Promise<Command> {
-    const { program, env, sandboxed } = request;
+    const { program, env, sandboxed, signal } = request;
+    // Stop must not wait for a slow login shell.
+    if (signal) await Promise.race([this.path(), aborted(signal, request)]);
+    signal?.throwIfAborted();
     const { invocation, settle } = sandboxed
       ? await this.sandbox.wrap(await this.invocation(program, undefined), request)
       : { invocation: await this.invocation(program, env), settle: async () => [] };

@@ -95,6 +95,27 @@ describe("running a command", () => {
       assert.equal(readFileSync(join(userHome, "logins"), "utf8"), "x\n");
     }));
 
+  it("can be stopped while the login shell is still starting", () =>
+    withEnv({ SHELL: "/bin/bash" }, async () => {
+      const {
+        host,
+        folder: cwd,
+        userHome,
+      } = await toolStory({ homeFiles: { ".bash_profile": "touch ~/begun; sleep 600" } });
+      const controller = new AbortController();
+      const starting = host.shell.start({
+        program: "true",
+        title: "",
+        cwd,
+        sandboxed: false,
+        signal: controller.signal,
+      });
+      await until(() => existsSync(join(userHome, "begun")));
+      controller.abort(new Error("enough"));
+      await assert.rejects(starting, /enough/);
+      assert.equal(existsSync(join(userHome, ".reins/path.bash")), false);
+    }));
+
   it("shows output while the command runs", async () => {
     const { agent, bash, write } = await toolStory();
     agent.onActivity((activity) => activity.type === "output" && activity.text === "ready\n" && write({ go: "" }));

@@ -116,6 +116,12 @@ describe("the sandbox", () => {
       assert.equal(await bash("sh all.sh"), "OPEN");
     }));
 
+  it("ends what a command leaves behind, and says so", async () => {
+    const { bash, host } = await confined();
+    assert.equal(await bash("sleep 600 &"), "[Sandboxed: what & started has ended with the command.]");
+    assert.deepEqual(host.shell.jobs.running, []);
+  });
+
   it("lets a command search the saved output of an earlier one", async () => {
     const { bash } = await confined();
     const [name] = (await bash("seq 9000")).match(/\w+\.log/)!;

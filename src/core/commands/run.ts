@@ -132,7 +132,10 @@ function sandboxNote({ request }: Command, exit: Exit, output: string): string {
     return `[The sandbox may not create ${blocked.join(", ")}: renamed to *.blocked. Use write, or rerun with unsandboxed: true.]`;
   }
   if (!request.sandboxed || exit.stoppedBy) return "";
+  if (REFUSAL.test(output)) {
+    return "[Sandboxed: no network, no secrets, writes only to the workspace and temp folder. If it needs more, rerun with unsandboxed: true.]";
+  }
+  if (/(?<![&>|])&(\s|$)/.test(request.title)) return "[Sandboxed: what & started has ended with the command.]";
   // The system's messages may be in any language, so a failure gets a word even without a known one.
-  if (!REFUSAL.test(output)) return exit.code === 0 ? "" : "[sandboxed]";
-  return "[Sandboxed: no network, no secrets, writes only to the workspace and temp folder. If it needs more, rerun with unsandboxed: true.]";
+  return exit.code === 0 ? "" : "[sandboxed]";
 }

@@ -8,6 +8,7 @@ import { Emitter } from "../../core/emitter";
 import { openPipe } from "./pipes";
 import type { ProcessTree, ProcessTrees } from "./tree";
 
+const PARTING_MS = 50;
 const LINGER_POLL_MS = 1000;
 
 /** Tidies up after the command, before its end is reported. */
@@ -84,10 +85,19 @@ class RunningCommand implements Command {
     const drained = this.tree.drain(this.outputClosed).catch(() => false);
     // A tree that will not die is given up on after a while.
     await Promise.race([drained, stopping.then(() => this.ending).then(() => sleep(100, undefined, { ref: false }))]);
-    const lingering = !this.ending && (await this.hasLeftovers());
+    // What a sandbox's protection was set up for ends with the command, so nothing may stay behind in it.
+    if (this.request.sandboxed) this.ending ??= this.tree.end();
+    const lingering = !this.ending && (await this.lingers());
     await this.ending;
     const intrusions = await this.settle().catch(() => []);
     return { code: this.tree.exitCode, stoppedBy: this.stoppedBy, lingering: lingering && !this.ending, intrusions };
+  }
+
+  /** A helper that is on its way out gets a moment before it counts as left behind. */
+  private async lingers(): Promise<boolean> {
+    if (!(await this.hasLeftovers())) return false;
+    await sleep(PARTING_MS);
+    return this.hasLeftovers();
   }
 
   private async hasLeftovers(): Promise<boolean> {
