@@ -78,6 +78,8 @@ export const moreCases: Record<string, Case[]> = {
     ["old starts with a line break", "{\n\ta\n\tb\n}\n", "\n    b", "\n    x\n    b", "{\n\ta\n\tx\n\tb\n}\n"],
     ["old ends in the next line's indentation", "{\n\ta\n\tb\n}\n", "    a\n    ", "    x\n    y\n    ", "{\n\tx\n\ty\n\tb\n}\n"],
     ["only punctuation", "{\n\t[\n\t]\n}\n", "    ]\n}", "    ],\n}", "{\n\t[\n\t],\n}\n"],
+    ["another width and flush left", "def f():\n    a()\n    b()\n", "a()\nb()", "a()\nif x:\n  b()", "def f():\n    a()\n    if x:\n        b()\n"],
+    ["a list item's alignment", "k:\n    a: 1\n    b:\n", "a: 1\nb:", "a: 1\nb:\n- c:\n  d:", "k:\n    a: 1\n    b:\n    - c:\n      d:\n"],
     ["a match from within a line", "\tx = f(a,\n\t\tb)\n", "f(a,\n        b)", "g(a,\n        c)", "\tx = g(a,\n\t\tc)\n"],
     ["a comment's alignment", "{\n\t/**\n\t * a\n\t */\n}\n", "    /**\n     * a\n     */", "    /**\n     * a\n     * b\n     */", "{\n\t/**\n\t * a\n\t * b\n\t */\n}\n"],
     ["a blank line gets none", "class A:\n    a = 1\n    b = 2\n", "a = 1\nb = 2", "a = 1\n\nb = 2", "class A:\n    a = 1\n\n    b = 2\n"],
@@ -129,10 +131,11 @@ export const moreCases: Record<string, Case[]> = {
     ].map(lazy),
     ...[
       "// other code paths use the cache", "// existing users keep their plan", "// wait for the rest...", "// Loading...",
-      "return [...rest];", "...rest,", 'log("// ... existing code ...");', "// 其他情况返回空", "// TODO: implement", "i--; // same",
+      "return [...rest];", "...rest,", 'log("// ... existing code ...");', "// 其他情况返回空", "// TODO: implement", "// Other functions", "// ...and the old ones too", "i--; // same",
       "// the order is unchanged when keys tie", "// 1, 2, ... n", "#include <other>",
     ].map(honest),
     ["a Python stub", "def f():\n    a()\n    b()\n", "    a()\n    b()", "    ...", "def f():\n    ...\n", { name: "a.py" }],
+    ["a doctest", "a\nb\nc\n", "a\nb\nc", ">>> if a:\n...     print(old)", ">>> if a:\n...     print(old)\n", { name: "a.py" }],
     ["nothing is deleted", "a\n", "a\n", "a\n// ... existing code ...\n", "a\n// ... existing code ...\n"],
   ],
 };

@@ -73,10 +73,11 @@ function converter(
 
   const step = fileTabs ? sentStep : fileStep;
   const byTab = [4, 2, 8, 3].map((tab) => rule(tab));
+  const rescaled = fileStep && sentStep && [0.5, 2].includes(fileStep / sentStep) ? [rule(4, fileStep / sentStep)] : [];
   const [chosen] = fitting(
     fileTabs || sentTabs
       ? [...(step && step <= 4 ? [rule(step)] : []), ...unshifted(byTab), ...byTab]
-      : [...unshifted(fileStep && sentStep ? [rule(4, fileStep / sentStep)] : []), rule(4), rule(4, 2), rule(4, 0.5)],
+      : [...(isNested(news) ? rescaled : unshifted(rescaled)), rule(4), rule(4, 2), rule(4, 0.5)],
   );
   if (!chosen) return undefined;
   return (indent) => {
@@ -85,6 +86,13 @@ function converter(
     const tabs = fileTabs ? Math.floor(column / chosen.tab) : 0;
     return known.get(indent) ?? "\t".repeat(tabs) + " ".repeat(Math.ceil(column - tabs * chosen.tab));
   };
+}
+
+/** Whether some line opens a block, so that the step after it is one level and not an alignment. */
+function isNested(lines: string[]): boolean {
+  const step = commonStep(lines);
+  const opens = (line: string, i: number) => indentOf(lines[i + 1] ?? "").length - indentOf(line).length === step;
+  return lines.some((line, i) => /^ *[^\s-].*[:{[(>]$/.test(line) && opens(line, i));
 }
 
 function usesTabs(lines: string[]): boolean {

@@ -25,6 +25,8 @@ const HINT = new RegExp(
   "i",
 );
 
+/** Such as "Other functions" above the functions themselves. */
+const HEADING = new RegExp(`^(?:the )?(?:other|same|old) (?:\\w+ )?${CODE}$`, "i");
 const ELLIPSIS = /\.{3}|…/;
 const COMMENT =
   /(?:\{?\/\*+|<!--|\(\*|\{#|<#|""")(.*?)(?:"""|\*\/|-->|\*\)|#\}|#>)|(?:(?:^|\s)(?:\/\/+|#+|--)|^(?:;+|%+|'|rem\b|::|\*))(.*)/i;
@@ -61,8 +63,11 @@ function isPlaceholder(line: string, shrinks: boolean, extension: string): boole
   const remark = (comment ? (comment[1] ?? comment[2] ?? "") : line).replace(/^[\s[(<（]+|[\s\])>）]+$/g, "");
   const words = remark.replace(/^[\s.…。([（-]+|[\s.…。)\]）-]+$/g, "");
   if (words === "") return shrinks && ELLIPSIS.test(remark) && (comment !== null || !HAS_ELLIPSIS.has(extension));
-  if (/^(?:\.{3}|…)/.test(remark) && HINT.test(words) && (shrinks || words.split(" ").length <= 6)) return true;
+  // Three dots also continue a sentence, or a line of a Python doctest.
+  const isElided = /^(?:\.{3}|…).*(?:\.{3}|…)$/.test(remark) || (comment !== null && /^(?:\.{3}|…) /.test(remark));
+  if (isElided && HINT.test(words) && (shrinks || words.split(" ").length <= 6)) return true;
+  if (!PHRASE.test(words)) return false;
   return (
-    PHRASE.test(words) && (ELLIPSIS.test(remark) || (code === "" && (shrinks || /rest of|unchanged|不变/i.test(words))))
+    ELLIPSIS.test(remark) || (code === "" && !HEADING.test(words) && (shrinks || /rest of|unchanged|不变/i.test(words)))
   );
 }

@@ -18,7 +18,7 @@ interface Step {
 }
 
 /** What undo can take back in one conversation. */
-export class UndoHistory {
+class UndoHistory {
   /** Rewinding the conversation alone leaves its changes in the files. */
   static readonly includesRewound = true;
 
