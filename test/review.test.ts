@@ -1,10 +1,15 @@
 import assert from "node:assert/strict";
+import { basename } from "node:path";
 import fc from "fast-check";
+import { AppliedEdits } from "../src/core/changes/applied";
 import { applyHunks, splitHunks } from "../src/core/changes/hunks";
+import { State } from "../src/core/session/state";
 import { Comparison } from "../src/vscode/review/comparison";
 import { withLineEndsOf } from "../src/vscode/review/line-ends";
 import { Requests } from "../src/vscode/review/requests";
 import { visible, visibleLine } from "../src/vscode/review/visible";
+import { story } from "./support/agent";
+import { callsAll, says } from "./support/model-server";
 
 const seeded = { seed: 3, numRuns: 400 };
 const text = fc
@@ -124,6 +129,29 @@ describe("an approval in the editor", () => {
     await assert.rejects(answer, /Stopped/);
     assert.deepEqual([requests.all, approval.openFiles, approval.openCalls], [[], [], []]);
   });
+});
+
+describe("the edits applied without asking", () => {
+  const write = (file_path: string): [string, unknown] => ["write", { file_path, content: "{}\n" }];
+
+  for (const order of [
+    ["a.txt", ".vscode/tasks.json"],
+    [".vscode/tasks.json", "a.txt"],
+  ]) {
+    it(`leave out a file that the user accepted, in a reply that starts with ${order[0]}`, async () => {
+      const { agent } = await story({
+        settings: { approve: "edits" },
+        model: [callsAll(...order.map(write)), says("Done.")],
+        approvals: ["accept"],
+      });
+      await agent.send({ text: "Go" });
+      assert.equal(agent.session.fold(State).changedFiles.size, 2);
+      assert.deepEqual(
+        [...agent.session.fold(AppliedEdits).files.keys()].map((path) => basename(path)),
+        ["a.txt"],
+      );
+    });
+  }
 });
 
 describe("text shown for approval", () => {

@@ -1,9 +1,9 @@
 import type { Agent } from "../../core/agent/agent";
 import { AppliedEdits, type Step } from "../../core/changes/applied";
 import type { FileDelta, FileVersion } from "../../core/changes/checkpoints";
+import { namesOf } from "../../core/changes/undo";
 import { currentText, replaceText, storeText, textOfVersion } from "../../core/changes/versions";
 import { Emitter } from "../../core/emitter";
-import { displayPath } from "../../core/workspace";
 import { type Change, Comparison } from "./comparison";
 import { newId } from "./ids";
 
@@ -35,10 +35,15 @@ export class ChangeList {
     return this.steps.size > 0;
   }
 
+  /** The files that have steps which the list has yet to read. */
+  get behind(): string[] {
+    return [...this.tracked].filter((path) => this.known.get(path)?.source?.steps !== this.steps.get(path));
+  }
+
   /** Reads these files again, by default all. */
   refresh(paths?: readonly string[]): Promise<void> {
     return this.inTurn(async () => {
-      for (const path of paths ?? new Set([...this.steps.keys(), ...this.known.keys()])) await this.load(path);
+      for (const path of paths ?? this.tracked) await this.load(path);
     });
   }
 
@@ -58,8 +63,8 @@ export class ChangeList {
           if (left !== right) undone.push(await this.write(file, left));
         }
       } finally {
+        this.report(undone, `your edits to ${namesOf(this.agent.host, undone)}`);
         this.close(undone, through);
-        this.report(undone, `your edits to ${undone.map(({ path }) => this.nameOf(path)).join(", ")}`);
       }
     });
   }
@@ -74,7 +79,7 @@ export class ChangeList {
       if (!comparison.changes.includes(change)) return;
       if (!keep) {
         const undone = await this.write(file, comparison.without(change));
-        this.report([undone], `your edit at ${this.nameOf(path)}:${change.afterStart + 1}`);
+        this.report([undone], `your edit at ${namesOf(host, [file])}:${change.afterStart + 1}`);
       }
       comparison.settle(change, keep);
       const { left, right } = comparison;
@@ -90,6 +95,10 @@ export class ChangeList {
 
   private get steps() {
     return this.agent.session.fold(AppliedEdits).files;
+  }
+
+  private get tracked(): Set<string> {
+    return new Set([...this.steps.keys(), ...this.known.keys()]);
   }
 
   private get lastSeq(): number {
@@ -146,12 +155,11 @@ export class ChangeList {
     for (const path of paths) if (!this.steps.has(path)) this.known.delete(path);
   }
 
-  private report(undone: FileDelta[], what: string): void {
-    if (undone.length > 0) this.agent.session.append({ type: "note", topic: "files", text: `The user undid ${what}.` });
-  }
-
-  private nameOf(path: string): string {
-    return displayPath(this.agent.host.workspace, path);
+  /** Logs an undo, so that Redo can take it back, and tells the model. */
+  private report(changed: FileDelta[], what: string): void {
+    if (changed.length === 0) return;
+    this.agent.session.append({ type: "undo", changed, undid: [], left: [] });
+    this.agent.session.append({ type: "note", topic: "files", text: `The user undid ${what}.` });
   }
 }
 

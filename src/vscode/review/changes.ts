@@ -28,8 +28,9 @@ export class Changes implements ReviewedFiles {
     app.conversations.follow({
       switched: () => this.follow(),
       event: (event) => {
-        const changed = event.type === "result" || event.type === "undo" ? event.changed : undefined;
-        for (const { path } of changed ?? []) this.markStale(path);
+        if (event.type !== "result" && event.type !== "undo") return;
+        const changed = [...(event.changed ?? []).map(({ path }) => path), ...(this.list?.behind ?? [])];
+        for (const path of changed) this.markStale(path);
       },
     });
     app.panel.on("review/changes", ({ file, keep }) => {

@@ -54,7 +54,10 @@ export function registerHunkActions(app: App, files: ReviewedFiles): void {
       onDidChangeCodeLenses: lensesChanged.event,
       provideCodeLenses(document) {
         const file = files.at(document.uri);
-        return file ? lensesOf(file, document) : [];
+        if (file) return lensesOf(file, document);
+        // The multi-diff editor keeps a file until all of its files are answered.
+        const answered = { title: t("This file has been answered."), command: "" };
+        return document.uri.scheme === PROPOSED ? [new vscode.CodeLens(document.lineAt(0).range, answered)] : [];
       },
     }),
   );

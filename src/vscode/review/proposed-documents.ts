@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { App } from "../app";
 import { replaceText } from "../buffers";
 import { showError } from "../messages";
 import type { Proposal } from "./approval";
@@ -17,7 +18,7 @@ export function proposalAt(requests: Requests, uri: vscode.Uri | undefined): Pro
 }
 
 /** The right side of a review: documents that the user can type in, which exist only in memory. */
-export function registerProposedDocuments(context: vscode.ExtensionContext, requests: Requests): void {
+export function registerProposedDocuments({ context, host }: App, requests: Requests): void {
   const updating = new WeakSet<vscode.TextDocument>();
   let pause: NodeJS.Timeout | undefined;
 
@@ -49,8 +50,11 @@ export function registerProposedDocuments(context: vscode.ExtensionContext, requ
     onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
     watch: () => new vscode.Disposable(() => {}),
     stat: () => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0 }),
-    // The byte order mark overrides the user's `files.encoding`.
-    readFile: (uri) => Buffer.from(`\ufeff${proposalAt(requests, uri)?.comparison.right ?? ""}`),
+    readFile(uri) {
+      // A byte order mark overrides any other `files.encoding`.
+      const mark = host.files.encodingOf(uri.fsPath) === "utf8" ? "" : "\ufeff";
+      return Buffer.from(mark + (proposalAt(requests, uri)?.comparison.right ?? ""));
+    },
     // Each keystroke has been taken already.
     writeFile: () => {},
     readDirectory: () => [],

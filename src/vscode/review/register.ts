@@ -12,14 +12,14 @@ import { registerHunkActions } from "./hunk-actions";
 import { registerNotifications } from "./notifications";
 import { registerOriginals } from "./originals";
 import { proposedFiles } from "./proposals";
-import { proposalAt, registerProposedDocuments } from "./proposed-documents";
+import { PROPOSED, proposalAt, registerProposedDocuments } from "./proposed-documents";
 import type { Requests } from "./requests";
 import { combine } from "./reviewed";
 
 export function registerReview(app: App, requests: Requests): void {
   registerCards(app, requests);
   registerNotifications(app, requests);
-  registerProposedDocuments(app.context, requests);
+  registerProposedDocuments(app, requests);
   const tabs = new DiffTabs(app, requests);
   const changes = new Changes(app);
   const files = combine(proposedFiles(app, requests, tabs), changes);
@@ -40,7 +40,7 @@ export function registerReview(app: App, requests: Requests): void {
   async function answerEditor(allow: boolean, uri = activeUri()): Promise<void> {
     const file = uri && files.at(uri);
     if (file) await file.answer(allow);
-    else if (tabs.activeMultiDiff) await answerFiles(tabs.activeMultiDiff, allow);
+    else if (tabs.activeMultiDiff && uri?.scheme !== PROPOSED) await answerFiles(tabs.activeMultiDiff, allow);
   }
 
   async function rejectWithNote(uri = activeUri()): Promise<void> {
@@ -55,8 +55,11 @@ export function registerReview(app: App, requests: Requests): void {
 
   command(app, "acceptAll", () => answerAll(true));
   command(app, "rejectAll", () => answerAll(false));
-  command(app, "acceptFile", (uri?: vscode.Uri) => answerEditor(true, uri));
-  command(app, "rejectFile", (uri?: vscode.Uri) => answerEditor(false, uri));
+  command(app, "acceptFile", () => answerEditor(true));
+  command(app, "rejectFile", () => answerEditor(false));
+  // The title bar has commands of its own, since it would print a key binding under each label.
+  command(app, "acceptTab", (uri?: vscode.Uri) => answerEditor(true, uri));
+  command(app, "rejectTab", (uri?: vscode.Uri) => answerEditor(false, uri));
   command(app, "rejectWithNote", rejectWithNote);
 }
 
