@@ -15,6 +15,7 @@ export function fileToLf(raw: string): string {
 export function narrowToLines(text: string, splices: readonly Splice[]): Splice[] {
   return splices.flatMap(({ start, end, text: added }) => {
     const old = text.slice(start, end);
+    if (!old.includes("\n") && !added.includes("\n")) return { start, end, text: added };
     return splitHunks(old, added).map((hunk) => {
       // Lines put before the first line belong with it, and not with the line above the edit.
       const joined = hunk.offset === 0 && hunk.removed.length === 0 && start > 0 ? old.slice(0, lineEnd(old, 0)) : "";
