@@ -200,6 +200,13 @@ describe("jobs", () => {
     assert.match(await job({ id: 2 }), /^No job 2\..*\n1: until .* \(exit 4\)$/);
   });
 
+  it("say that undo does not cover them", async () => {
+    const { call } = await toolStory();
+    for (const input of [{ command: "sleep 600 &" }, { command: "sleep 600", run_in_background: true }]) {
+      assert.deepEqual((await call("bash", input)).uncovered, ["what this job changes from now on"]);
+    }
+  });
+
   it("are stopped with their whole tree", async () => {
     const { bash, job, path } = await toolStory({ files: FAMILY });
     await bash("bash family.sh", { run_in_background: true });

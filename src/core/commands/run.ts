@@ -48,7 +48,8 @@ export async function prepareCommand(plan: CommandPlan, toolContext: ToolContext
       const job = host.shell.jobs.add(command, agent.root.session.id);
       await job.wait(undefined, JOB_START_MS, signal);
       if (signal.aborted) await command.stop("user");
-      return reportJob(job, outputLimit, sandboxed ? "; sandboxed, so other commands cannot reach its ports" : "");
+      const remark = sandboxed ? "; sandboxed, so other commands cannot reach its ports" : "";
+      return { ...(await reportJob(job, outputLimit, remark)), ...beyondUndo(job) };
     },
   };
 }
@@ -84,7 +85,13 @@ async function awaitCommand(
     text: [text, ...notes, sandboxNote(command, exit, text)].filter(Boolean).join("\n"),
     outcome: exit.code === 0 && !exit.stoppedBy ? "ok" : "error",
     summary: summarizeExit(exit),
+    ...(job && beyondUndo(job)),
   };
+}
+
+/** A checkpoint sees only what changes while the call lasts. */
+function beyondUndo(job: Job): Pick<ToolOutput, "uncovered"> {
+  return job.exit ? {} : { uncovered: [t("what this job changes from now on")] };
 }
 
 /** A job's new output, and how it stands. */
