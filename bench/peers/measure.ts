@@ -1,0 +1,122 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { cpus } from "node:os";
+import { join } from "node:path";
+import { cache } from "../../scripts/lib/paths";
+import type { Contender } from "./agents";
+import { type Bill, billOf, countTokens, partsOf } from "./bill";
+import { editorToolTokens } from "./editor-tools";
+import { play, type Run, stopCommand, stopStream } from "./play";
+import { median, printTable, type Row } from "./report";
+import { longRun, otherTasks, STEP_KINDS, type Task, twelveSteps } from "./tasks";
+
+const billed = [twelveSteps, ...otherTasks];
+export const PARTS = [...billed.map(({ name }) => name), "launch", "long", "stop"];
+
+export async function measure(agents: Contender[], parts: string[], rounds: number): Promise<void> {
+  const names = agents.map(({ name }) => name);
+  console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
+  // Timing comes first, while this process is still small: the tokenizer makes its pauses and forks longer.
+  const timings = [
+    ...(parts.includes("launch") ? await launchRows(agents, rounds * 2) : []),
+    ...(parts.includes("long") ? await longRows(agents, rounds) : []),
+    ...(parts.includes("stop") ? await stopRows(agents, rounds * 2) : []),
+  ];
+  printTable("Overhead", names, timings);
+  const tasks = billed.filter(({ name }) => parts.includes(name));
+  printTable("Bill", names, await billRows(agents, tasks));
+}
+
+/** The agents take turns within each round, so that a busy moment falls on all of them. */
+async function inTurn<T>(agents: Contender[], what: string, rounds: number, work: (agent: Contender) => Promise<T>) {
+  const results = new Map<string, T[]>(agents.map(({ name }) => [name, []]));
+  for (let round = 1; round <= rounds; round++) {
+    console.error(`${what}, round ${round} of ${rounds}`);
+    for (const agent of agents) results.get(agent.name)!.push(await work(agent));
+  }
+  return (pick: (result: T) => number) => new Map([...results].map(([name, each]) => [name, each.map(pick)]));
+}
+
+async function timed(agent: Contender, task: Task) {
+  const { server: _, ...figures } = await play(agent, task);
+  return figures;
+}
+
+async function launchRows(agents: Contender[], rounds: number): Promise<Row[]> {
+  const first = await inTurn(agents, "first launch", 1, (agent) => timed(agent, twelveSteps));
+  const of = await inTurn(agents, "launch", rounds, (agent) => timed(agent, twelveSteps));
+  return [
+    { label: "Launch to first request, ms", values: of((run) => run.launchMs), target: { ratio: 0.5 } },
+    { label: "The first launch ever, ms", values: first((run) => run.launchMs) },
+    { label: "All gaps of the 12 steps, ms", values: of((run) => run.gaps.reduce((sum, gap) => sum + gap)) },
+    { label: "Peak memory, 12 steps, MB", values: of((run) => run.megabytes), target: { ratio: 0.75 } },
+  ];
+}
+
+async function longRows(agents: Contender[], rounds: number): Promise<Row[]> {
+  const of = await inTurn(agents, "long run", rounds, (agent) => timed(agent, longRun));
+  const targets = [{ ratio: 0.5 }, { ratio: 0.5 }, { ratio: 1 }];
+  const gapRows = STEP_KINDS.flatMap((kind, index) =>
+    [10, 200].map((step) => {
+      // The five steps of this kind that are nearest.
+      const isNear = (_: number, at: number) => at % STEP_KINDS.length === index && at >= step - 10 && at < step + 10;
+      const values = of((run) => median(run.gaps.filter(isNear)));
+      return { label: `Gap after ${kind}, step ${step}, ms`, values, digits: 1, target: targets[index] };
+    }),
+  );
+  return [...gapRows, { label: "Peak memory, long run, MB", values: of((run) => run.megabytes), target: { ratio: 0.75 } }];
+}
+
+async function stopRows(agents: Contender[], rounds: number): Promise<Row[]> {
+  const reins = agents.filter(({ name }) => name === "reins");
+  const of = await inTurn(reins, "stop", rounds, async (agent) => ({
+    stream: await stopStream(agent),
+    command: await stopCommand(agent),
+  }));
+  return [
+    { label: "Stop to stream closed, ms", values: of((stop) => stop.stream), target: { amount: 100 } },
+    { label: "Stop to processes ended, ms", values: of((stop) => stop.command), target: { amount: 100 } },
+  ];
+}
+
+async function billRows(agents: Contender[], tasks: Task[]): Promise<Row[]> {
+  const bills = new Map<string, Map<Task, Bill>>(agents.map(({ name }) => [name, new Map()]));
+  for (const task of tasks) {
+    await inTurn(agents, task.name, 1, async (agent) => {
+      const run = await play(agent, task);
+      bills.get(agent.name)!.set(task, billOf(run.server));
+      saveTranscript(`${task.name}-${agent.name}`, run);
+    });
+  }
+  const total = (some: Task[], key: keyof Bill) =>
+    new Map([...bills].map(([name, each]) => [name, [some.reduce((sum, task) => sum + each.get(task)![key], 0)]]));
+
+  const rows: Row[] = tasks.flatMap((task) => [
+    { label: `${task.name}: requests`, values: total([task], "requests") },
+    { label: `${task.name}: uncached tokens`, values: total([task], "uncached") },
+    { label: `${task.name}: cached tokens`, values: total([task], "cached") },
+    { label: `${task.name}: output tokens`, values: total([task], "output") },
+    { label: `${task.name}: whole bill, USD`, values: total([task], "usd"), digits: 4 },
+  ]);
+  if (tasks.includes(twelveSteps)) {
+    const [input, first] = [total([twelveSteps], "inputUsd"), total([twelveSteps], "first")];
+    rows.push({ label: "Input bill of the 12 steps, USD", values: input, digits: 4, target: { amount: 0.007 } });
+    rows.push({ label: "First request, tokens", values: first, target: { amount: 2000 } });
+    const [ours] = first.get("reins") ?? [];
+    const inEditor = ours && new Map([["reins", [ours + editorToolTokens()]]]);
+    if (inEditor) rows.push({ label: "With the editor's tools, tokens", values: inEditor, target: { amount: 2000 } });
+  }
+  if (otherTasks.every((task) => tasks.includes(task))) {
+    const values = total(otherTasks, "usd");
+    rows.push({ label: "Whole bill of the other four, USD", values, digits: 4, target: { ratio: 0.5 } });
+  }
+  if (tasks.length > 0) rows.push({ label: "Avoidable cache misses", values: total(tasks, "misses"), target: { amount: 0 } });
+  return rows;
+}
+
+/** What the model saw, with the tokens of each message, for checking a figure or finding a saving. */
+function saveTranscript(name: string, { server }: Run): void {
+  const folder = join(cache, "bench/transcripts");
+  const parts = partsOf(server.requests.at(-1)!).map((part) => `━━ ${countTokens(part)} tokens\n${part}\n`);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, `${name}.txt`), parts.join(""));
+}
