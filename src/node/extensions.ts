@@ -76,6 +76,8 @@ export function createExtensions(host: Host, options: NodeOptions): Extensions {
       return { ...input, facts, attachments: [...(input.attachments ?? []), ...fromHooks] };
     },
     beforeTool: (...args) => hooks.beforeTool(...args),
+    hasHooksAfterTools: () =>
+      hookFiles(host.workspace).some((file) => file.hooks.some(({ event }) => event === "PostToolUse")),
     afterTool: (...args) => hooks.afterTool(...args),
     beforeStop: (...args) => hooks.beforeStop(...args),
     beforeCompact: (...args) => hooks.beforeCompact(...args),

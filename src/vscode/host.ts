@@ -29,7 +29,7 @@ export function createEditorHost(context: vscode.ExtensionContext, user: User): 
     settings: () => (settings ??= readSettings()),
     user,
     editor: {
-      buffers: createBuffers(context),
+      buffers: createBuffers(),
       problems: createProblems(workspace),
       tools: [...taskTools, ...languageTools],
     },

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
+import { applyUndo } from "../../src/core/changes/undo";
+import { changesSince } from "../../src/core/changes/undo-history";
+import { planUndo } from "../../src/core/changes/undo-plan";
 import { disposeHost } from "../../src/node/host";
 import { type StoryOptions, story } from "../support/agent";
 import { calls, says } from "../support/model-server";
@@ -90,6 +93,16 @@ describe("hooks", () => {
       s.results().map(({ outcome }) => outcome),
       ["ok", "rejected"],
     );
+  });
+
+  it("that format an edited file are undone with the edit", async () => {
+    const s = await hooked(settings("PostToolUse", "echo ' // formatted' >> a.txt", { matcher: "Edit" }), {
+      model: [calls("edit", { file_path: "a.txt", old_string: "1", new_string: "2" })],
+    });
+    await s.send();
+    assert.equal(s.read("a.txt"), "2 // formatted\n");
+    await applyUndo(s.agent, await planUndo(s.host, await changesSince(s.host, s.agent.session, 0)));
+    assert.equal(s.read("a.txt"), "1");
   });
 
   it("add masked context to a message, or drop it", async () => {

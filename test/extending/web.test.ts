@@ -70,7 +70,9 @@ describe("the web", () => {
   it("asks at the first use of a domain, and again when a redirect leads to a private address", async () => {
     const inner = await site((_, response) => response.end("PRIVATE"));
     const outer = await site(({ url }, response) =>
-      url === "/away" ? response.writeHead(302, { location: inner.url }).end() : response.end("PUBLIC"),
+      url === "/away"
+        ? response.writeHead(302, { location: inner.url.replace("127.0.0.1", "localhost") }).end()
+        : response.end("PUBLIC"),
     );
     const s = await story({
       model: [fetches(`${outer.url}/a`), fetches(`${outer.url}/away`)],
@@ -120,6 +122,6 @@ describe("the web", () => {
     for (const [index, pattern] of [/Zod https:.*\nA schema library/, /No results/, /RELAYED/].entries())
       assert.match(s.results()[index]!.text, pattern);
     assert.deepEqual(page.hits, []);
-    assert.equal(s.events("call").filter(({ purpose, outcome }) => purpose === "web" && outcome === "ok").length, 2);
+    assert.equal(s.events("call").filter(({ fee }) => fee?.USD === 0.00075).length, 2);
   });
 });

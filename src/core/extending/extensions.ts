@@ -15,6 +15,8 @@ export interface Extensions {
    */
   beforePrompt(agent: Agent, input: UserInput, signal: AbortSignal): Promise<UserInput | undefined>;
   beforeTool(agent: Agent, call: HookedCall, signal: AbortSignal): Promise<HookVerdict>;
+  /** Whether `afterTool` may run anything at all. */
+  hasHooksAfterTools(): boolean;
   /** Returns text to add to the result, or an empty string. */
   afterTool(agent: Agent, call: HookedCall, output: ToolOutput, signal: AbortSignal): Promise<string>;
   /** Returns why the model must go on, or undefined to let the turn end. */

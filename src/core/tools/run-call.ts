@@ -1,4 +1,5 @@
 import type { Agent } from "../agent/agent";
+import type { FileDelta } from "../changes/checkpoints";
 import { messageOf } from "../errors";
 import type { Clearance, ResultEvent } from "../session/events";
 import { abridge } from "../text";
@@ -26,23 +27,33 @@ export async function runCall(
 
   // An edit records its own changes, and so does a sub-agent.
   const unforeseen = !verdict.readOnly && !edits && !prepared.effects.some(({ kind }) => kind === "agent");
-  const findChanges = unforeseen ? await host.checkpoints.watch(agent, signal) : undefined;
-  const output = await runWithDeadline(planned, {
-    signal,
-    show: (text) => agent.report({ type: "output", callId: call.id, text }),
-  });
-  const { changed = [], uncovered = [] } = (await findChanges?.()) ?? {};
+  const changed: FileDelta[] = [];
+  const uncovered: string[] = [];
+  const watching = async <T>(needed: boolean, work: () => Promise<T>): Promise<T> => {
+    const findChanges = needed ? await host.checkpoints.watch(agent, signal) : undefined;
+    const value = await work();
+    const found = await findChanges?.();
+    for (const delta of found?.changed ?? []) changed.push(delta);
+    uncovered.push(...(found?.uncovered ?? []));
+    return value;
+  };
+  const show = (text: string) => agent.report({ type: "output", callId: call.id, text });
+  const output = await watching(unforeseen, () => runWithDeadline(planned, { signal, show }));
   if (!verdict.readOnly) host.secrets.invalidate();
 
   const stopped = signal.aborted && !edits;
-  const remarks = stopped ? ["[Stopped by the user.]"] : await remarksOn(agent, planned, output, signal);
+  // What a formatter in a hook does to an edit is undone with it.
+  const hooksMayWrite = !verdict.readOnly && !signal.aborted && host.extensions.hasHooksAfterTools();
+  const remarks = stopped
+    ? ["[Stopped by the user.]"]
+    : await watching(hooksMayWrite, () => remarksOn(agent, planned, output, signal));
   return {
     type: "result",
     callId: call.id,
     name: call.name,
     title: prepared.title,
     ...output,
-    ...(changed.length > 0 && { changed }),
+    ...(changed.length > 0 && { changed: [...(output.changed ?? []), ...changed] }),
     ...(uncovered.length > 0 && { uncovered }),
     text: [output.text, ...remarks].filter(Boolean).join("\n") || "(no output)",
     outcome: stopped ? "stopped" : (output.outcome ?? "ok"),

@@ -95,9 +95,15 @@ export class SignIn implements OAuthClientProvider {
   clientInformation = () => this.saved.client;
   saveClientInformation = (client: StoredOAuthClientInformation) => this.save({ client });
   tokens = () => this.saved.tokens;
-  saveTokens = (tokens: StoredOAuthTokens) => this.save({ tokens });
+
   codeVerifier = () => this.verifier;
   discoveryState = () => this.discovery;
+
+  saveTokens(tokens: StoredOAuthTokens): Promise<void> {
+    // By the next sign-in the server may have moved to another authority.
+    this.discovery = undefined;
+    return this.save({ tokens });
+  }
 
   saveCodeVerifier(verifier: string): void {
     this.verifier = verifier;
