@@ -1,6 +1,93 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Agent } from "../../core/agent/agent";
 import type { Problems } from "../../core/changes/files";
+import type { Host } from "../../core/host";
 import type { Workspace } from "../../core/workspace";
+import { mayShow } from "./documents";
+import { type Finding, listFindings } from "./findings";
+import { ScriptCheck } from "./script-check";
+import { watchServers } from "./server-check";
+import { isScript } from "./typescript";
 
+/** All that an edit waits, before and after it is written. A little under 500 ms, since timers run late. */
+const WAIT_MS = 470;
+/** The part of it that may go on finding out what was wrong before. */
+const BEFORE_MS = 200;
+const MAX_LISTED = 10;
+
+export interface Outcome {
+  /** Not there before the edit. */
+  fresh: Finding[];
+  /** In files whose earlier state is not known. */
+  undated?: Finding[];
+  /** What was checked and found clean, for the model. */
+  clean?: string;
+}
+
+/** Tells the model which errors an edit introduced: in its result if they come in time, and otherwise in a note. */
 export function createProblems(_workspace: Workspace): Problems {
-  return { watch: async () => async () => "" };
+  /** A check that has outlasted its edit. The next edit takes it over, so that nothing stale is reported. */
+  const running = new WeakMap<Agent, ScriptCheck>();
+
+  return {
+    async watch(written, signal, agent) {
+      const { host } = agent;
+      const started = performance.now();
+      const paths = await Promise.all(written.map((path) => host.files.realPath(path)));
+      const scripts = paths.filter(isScript);
+      const check = scripts.length > 0 ? new ScriptCheck(host, scripts, signal, running.get(agent)) : undefined;
+      if (check) running.set(agent, check);
+      const others = watchServers(
+        host,
+        paths.filter((path) => !isScript(path)),
+      );
+      await within(BEFORE_MS, Promise.all([check?.ready, others.ready]), signal);
+      check?.freeze();
+      const spent = performance.now() - started;
+
+      return async () => {
+        const ofScripts = check?.finish().then((outcome) => {
+          if (running.get(agent) !== check) return undefined;
+          running.delete(agent);
+          return outcome;
+        });
+        const texts = [ofScripts, others.finish()].map(async (pending) => {
+          const outcome = pending && (await within(WAIT_MS - spent, pending, signal));
+          if (outcome) return describe(host, outcome);
+          // A check that fails says nothing, and so claims nothing.
+          pending?.then((late) => noteLate(agent, late)).catch(() => {});
+          return "";
+        });
+        return (await Promise.all(texts)).filter(Boolean).join("\n");
+      };
+    },
+  };
+}
+
+async function noteLate(agent: Agent, outcome: Outcome | undefined): Promise<void> {
+  const { host, session } = agent;
+  const text = outcome && (await describe(host, { ...outcome, clean: undefined }));
+  // Once the turn is over, the user may change or undo the edit before the model would read this.
+  if (!text || !agent.running) return;
+  session.append({ type: "note", topic: "files", text: await host.secrets.mask(`After your last edit:\n${text}`) });
+}
+
+async function describe(host: Host, { fresh, undated = [], clean = "" }: Outcome): Promise<string> {
+  const section = async (heading: string, findings: Finding[]) => {
+    const hidden = new Set<string>();
+    for (const path of new Set(findings.map(({ path }) => path))) if (!(await mayShow(host, path))) hidden.add(path);
+    const shown = findings.filter(({ path }) => !hidden.has(path));
+    return shown.length > 0 ? [`${heading}\n${listFindings(host, shown, MAX_LISTED)}`] : [];
+  };
+  if (fresh.length + undated.length === 0) return clean;
+  return [...(await section("New errors:", fresh)), ...(await section("Errors that may be older:", undated))].join(
+    "\n",
+  );
+}
+
+/** Undefined when the time is up first, or the user has pressed Stop. */
+async function within<T>(ms: number, work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  const done = new AbortController();
+  const timeUp = delay(Math.max(0, ms), undefined, { signal: AbortSignal.any([signal, done.signal]) });
+  return Promise.race([work, timeUp.catch(() => undefined)]).finally(() => done.abort());
 }

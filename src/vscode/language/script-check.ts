@@ -1,0 +1,73 @@
+import type { Host } from "../../core/host";
+import { type Finding, introduced } from "./findings";
+import type { Outcome } from "./problems";
+import { importersOf, scriptErrors } from "./typescript";
+
+export const MAX_IMPORTERS = 20;
+
+/** The errors in some TypeScript or JavaScript files and their importers, before and after one write. */
+export class ScriptCheck {
+  /** Settles once all that was wrong before is known. */
+  readonly ready: Promise<unknown>;
+  private readonly edited: string[];
+  private readonly importers: Promise<string[]>;
+  private readonly before: Map<string, Finding[]>;
+  private frozen = false;
+
+  constructor(
+    private readonly host: Host,
+    paths: readonly string[],
+    private readonly signal: AbortSignal,
+    unfinished?: ScriptCheck,
+  ) {
+    this.edited = [...new Set([...paths, ...(unfinished?.edited ?? [])])];
+    this.before = new Map(unfinished?.before);
+    this.importers = importersOf(host, this.edited, signal).catch(() => []);
+    const note = (files: string[]) => Promise.all(files.map((path) => this.noteBefore(path)));
+    // What an unfinished edit had no time to learn is past knowing, since its own errors are there by now.
+    const unknown = async (files: string[]) => {
+      const past = [...(unfinished?.edited ?? []), ...((await unfinished?.importers) ?? [])];
+      return files.filter((path) => !past.includes(path));
+    };
+    const ofImporters = this.importers.then((files) => unknown(files.slice(0, MAX_IMPORTERS)));
+    this.ready = Promise.all([unknown(this.edited).then(note), ofImporters.then(note)]);
+  }
+
+  /** The write begins: an answer from now on may already describe the new text. */
+  freeze(): void {
+    this.frozen = true;
+  }
+
+  async finish(): Promise<Outcome> {
+    const { host, edited } = this;
+    const all = await this.importers;
+    const importers = all.slice(0, MAX_IMPORTERS);
+    // The edited files go first, since the server must have their new text before it judges the others.
+    const own = await Promise.all(edited.map((path) => scriptErrors(host, path)));
+    const theirs = await Promise.all(
+      importers.map((path) => (this.signal.aborted ? undefined : scriptErrors(host, path))),
+    );
+    const [files, after] = [
+      [...edited, ...importers],
+      [...own, ...theirs],
+    ];
+    const outcome: Required<Outcome> = { fresh: [], undated: [], clean: "" };
+    for (const [at, path] of files.entries()) {
+      const [was, is = []] = [this.before.get(path), after[at]];
+      if (was) outcome.fresh = outcome.fresh.concat(introduced(was, is));
+      else outcome.undated = outcome.undated.concat(is);
+    }
+    // JavaScript is checked for types only where the project says so, so silence about it proves little.
+    if (after.includes(undefined) || !edited.every((path) => /tsx?$/i.test(path))) return outcome;
+    const count = all.length > importers.length ? `${importers.length} of ${all.length}+` : importers.length;
+    const also = importers.length > 0 ? ` or in ${count} importer${all.length > 1 ? "s" : ""}` : "";
+    return { ...outcome, clean: `No new TypeScript errors here${also}.` };
+  }
+
+  private async noteBefore(path: string): Promise<void> {
+    if (this.frozen) return;
+    const exists = await this.host.files.stat(path).catch(() => undefined);
+    const errors = exists ? await scriptErrors(this.host, path) : [];
+    if (errors && !this.frozen) this.before.set(path, errors);
+  }
+}
