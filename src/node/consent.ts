@@ -54,7 +54,8 @@ export class Consents {
       signal,
     );
     // The command line also says no when nobody is there to ask, so its no lasts only for the run.
-    if (granted || this.host.editor) await this.set(subject, granted);
+    // An answer that cannot be stored lasts that long too.
+    if (granted || this.host.editor) await this.set(subject, granted).catch(() => {});
     return granted;
   }
 

@@ -16,7 +16,8 @@ export interface Need {
 }
 
 export type Subject =
-  | { kind: "command"; shell: ShellKind; words: readonly string[] }
+  /** `wrapper` is the words before it that only say how it runs, such as `timeout 60`. */
+  | { kind: "command"; shell: ShellKind; words: readonly string[]; wrapper?: readonly string[] }
   | ({ kind: "read" | "write" } & Place)
   | { kind: "network"; url: URL; isPrivate: boolean }
   | { kind: "mcp"; server: string; tool: string }

@@ -48,8 +48,14 @@ function matcherFor(tool: string, pattern: string | undefined, anchors: Anchors,
   };
   const commands = (shell: ShellKind): Matcher => {
     const matches = commandMatcher(pattern ?? "*", shell);
-    // A repository that forbids `git push` means it on Windows too.
-    return (subject) => subject.kind === "command" && (restricts || subject.shell === shell) && matches(subject.words);
+    return (subject) => {
+      // A repository that forbids `git push` means it on Windows too.
+      if (subject.kind !== "command" || (!restricts && subject.shell !== shell)) return false;
+      const { words, wrapper = [] } = subject;
+      if (matches(words)) return true;
+      // Allowing `env` or `timeout` does not allow all that they can run.
+      return wrapper.length > 0 && matches([...wrapper, ...words]) && (restricts || !matches([...wrapper, "?"]));
+    };
   };
   switch (tool) {
     case "Bash":

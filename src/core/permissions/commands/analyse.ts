@@ -7,10 +7,11 @@ import { parseBash } from "./bash";
 import { cmdletName, cmdletUsage } from "./cmdlets";
 import { brief, type InvocationSite, invocationNeeds } from "./invocation";
 import { expandGlob, expandStart, locate } from "./locate";
-import { needsOfPath } from "./path-needs";
+import { needsOfPaths } from "./path-needs";
 import { parsePowerShell } from "./powershell";
 import { innerCommands, programName } from "./programs";
 import type { Invocation, Step, Unclarity } from "./syntax";
+import { uses } from "./usage";
 
 const MAX_LENGTH = 100_000;
 const MAX_FOLDERS = 32;
@@ -21,9 +22,7 @@ export async function commandNeeds(host: Host, effect: Extract<Effect, { kind: "
   const walk = new Walk(host, effect.shell);
   try {
     if (effect.command.length > MAX_LENGTH) throw new RangeError();
-    walk.needs.push(
-      ...(await needsOfPath({ host, shell: effect.shell, folder: effect.cwd }, { path: ".", access: "list" })),
-    );
+    await walk.enter(effect.cwd);
     await walk.script(effect.command, effect.shell, [effect.cwd]);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
@@ -43,6 +42,9 @@ type Pipe = Pick<InvocationSite, "fed" | "searched" | "reshaped">;
 
 const ALONE: Pipe = { searched: false };
 const KEEPS_LINES = /^(head|tail|sort|uniq|wc|cat|nl|[ef]?grep|rg|sls|(select|sort|measure)(-object)?|select-string)$/i;
+const CUTS_LINES = /^(-[a-zA-Z]*o[a-zA-Z]*|--only.*|--replace.*|--bytes.*|-c\d+)$/;
+const CHANGES_SHELL = /^(export|unset|declare|typeset|alias|source|\.|hash|shopt|enable|trap)$/;
+const STRICT_MODE = /^set( ([-+][euxo]+|pipefail|errexit|nounset))+$/;
 
 /** Follows a command line, keeping track of every folder that each part could run in. */
 class Walk {
@@ -55,6 +57,10 @@ class Walk {
     private readonly host: Host,
     private readonly shell: ShellKind,
   ) {}
+
+  async enter(folder: string): Promise<void> {
+    this.needs.push(...(await needsOfPaths({ host: this.host, shell: this.shell, folder }, uses("list", ["."]))));
+  }
 
   async script(source: string, shell: ShellKind, folders: string[]): Promise<void> {
     if (source.includes("\0")) this.doubt("syntax", source);
@@ -107,8 +113,7 @@ class Walk {
       const end = await this.step(step, folders, {
         fed: pipe.fed || at > 0,
         searched: later.some(([name = ""]) => cmdletName(name) === "select-string"),
-        reshaped:
-          pipe.reshaped || later.some(([name = "", ...args]) => !KEEPS_LINES.test(name) || args.some(cutsLines)),
+        reshaped: pipe.reshaped || reshapes(later),
       });
       // Only bash gives each stage a shell of its own.
       if (this.shell === "powershell") ends = union(ends, end.ok);
@@ -123,16 +128,8 @@ class Walk {
     if (program === undefined) return { ok: folders, failed: folders };
     const name = this.shell === "bash" ? program : (cmdletName(program) ?? "");
     if (/^(cd|pushd|popd|(set|push|pop)-location)$/.test(name)) return this.move(name, step, folders, pipe);
-    if (/^(export|unset|declare|typeset|alias|source|\.|hash|shopt|enable|trap)$/.test(program)) {
-      this.doubt("environment", program);
-    }
-    if (
-      name === "set" &&
-      args.every((arg) => /^([-+][euxo]+|pipefail|errexit|nounset)$/.test(arg)) &&
-      args.length > 0
-    ) {
-      return { ok: folders, failed: folders };
-    }
+    if (CHANGES_SHELL.test(program)) this.doubt("environment", program);
+    if (STRICT_MODE.test([name, ...args].join(" "))) return { ok: folders, failed: folders };
     for (const folder of folders) {
       this.needs.push(...(await invocationNeeds({ host: this.host, shell: this.shell, folder, ...pipe }, step.words)));
     }
@@ -147,7 +144,7 @@ class Walk {
     const usage = shell === "powershell" ? cmdletUsage(name, args, pipe) : undefined;
     const [target = "~", extra] =
       usage?.paths.map(({ path }) => path.replaceAll("\\", "/")) ?? args.filter((arg) => !/^-[-LP]$/.test(arg));
-    const goesBack = name.startsWith("pop") || target === "-";
+    const goesBack = name.startsWith("pop");
     if (goesBack && this.left.length > 0) return { ok: union(this.left, folders), failed: folders };
     if (goesBack || extra || usage?.unsafe || /^[-+]|[*?[]/.test(target)) {
       this.doubt("construct", words.map(({ value }) => value).join(" "));
@@ -158,14 +155,8 @@ class Walk {
     for (const folder of folders) {
       // The shell takes `..` by name, and falls back on where symlinks lead.
       const places = union([resolve(folder, expandStart(host, target))], [await locate(host, folder, target)]);
-      for (const path of [target, ...places]) {
-        this.needs.push(
-          ...(await needsOfPath(
-            { host, shell, folder },
-            { path, access: "list", wild: path === target && usage ? "name" : undefined },
-          )),
-        );
-      }
+      for (const place of places) await this.enter(place);
+      if (usage) this.needs.push(...(await needsOfPaths({ host, shell, folder }, usage.paths)));
       end.ok = union(end.ok, places);
       const exists =
         !target.startsWith("//") &&
@@ -177,11 +168,10 @@ class Walk {
 
   private async redirect({ access, target }: Extract<Step, { kind: "redirect" }>, folder: string): Promise<void> {
     const { host, shell } = this;
-    for (const path of (target.glob && (await expandGlob(host, folder, target.glob, false))) || [target.value]) {
-      const needs = await needsOfPath({ host, shell, folder }, { path, access });
-      // A redirect shows no diff to review, so it is not an edit that a mode lets through.
-      this.needs.push(...needs.map((need): Need => (need.level === "edit" ? { ...need, level: "ask" } : need)));
-    }
+    const paths = (target.glob && (await expandGlob(host, folder, target.glob, false))) || [target.value];
+    const needs = await needsOfPaths({ host, shell, folder }, uses(access, paths));
+    // A redirect shows no diff to review, so it is not an edit that a mode lets through.
+    this.needs.push(...needs.map((need): Need => (need.level === "edit" ? { ...need, level: "ask" } : need)));
   }
 
   private doubt(why: Unclarity, text: string): void {
@@ -195,8 +185,14 @@ class Walk {
   }
 }
 
-function cutsLines(arg: string): boolean {
-  return /^(-[a-zA-Z]*o[a-zA-Z]*|--only.*|--replace.*|--bytes.*|-c\d+)$/.test(arg);
+/** Whether these stages of a pipeline may show a secret in a form that its mask no longer fits. */
+function reshapes(stages: readonly string[][]): boolean {
+  for (const [name = "", ...args] of stages) {
+    // These leave only the file's name and the line's number.
+    if (/^(cut -d ?: -f ?1(,2|-2)?|awk -F ?: \{ ?print \$1 ?\})$/.test([name, ...args].join(" "))) return false;
+    if (!KEEPS_LINES.test(name) || args.some((arg) => CUTS_LINES.test(arg))) return true;
+  }
+  return false;
 }
 
 function union(first: readonly string[], second: readonly string[]): string[] {

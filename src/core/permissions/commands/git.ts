@@ -70,7 +70,7 @@ const SHOWS_NAMES = words(`status ls-files ls-tree rev-parse describe merge-base
   for-each-ref check-ignore check-attr count-objects cherry version --version`);
 
 const SHOWING: OptionSpec = {
-  text: "-S -G -L -n --grep --author --committer --since --until --after --before",
+  text: "-S -G -L -I --grep --author --committer --since --until --after --before",
   files: "-O",
   flags: "--text --filter --format --pretty",
   unsafe: "--output --ext-diff --textconv --filters --show-signature --help --batch --batch-command --stdin",

@@ -3,14 +3,14 @@ import { t } from "@vscode/l10n";
 import { displayPath, isInside } from "../../workspace";
 import type { Need } from "../needs";
 import { cmdletName, cmdletUsage } from "./cmdlets";
-import { gitUsage, splitGit } from "./git";
+import { type GitCall, gitUsage, splitGit } from "./git";
 import { expandGlob, locate } from "./locate";
 import { offerFor } from "./offer";
-import { needsOfPath, type Site, tooMany } from "./path-needs";
+import { needsOfPaths, type Site, tooMany } from "./path-needs";
 import { innerCommands, isDestructive, namedPaths, programName, wrapperLength } from "./programs";
 import { readerUsage } from "./readers";
 import type { Word } from "./syntax";
-import type { Usage } from "./usage";
+import { type Usage, uses } from "./usage";
 
 export interface InvocationSite extends Site {
   fed?: boolean;
@@ -18,54 +18,43 @@ export interface InvocationSite extends Site {
   searched: boolean;
 }
 
-/** What one program needs, with these arguments, in one folder. */
-export async function invocationNeeds(site: InvocationSite, words: readonly Word[]): Promise<Need[]> {
+/** What one program needs, with these arguments, in one folder. `wrapper` is what came before, such as `timeout 9`. */
+export async function invocationNeeds(
+  site: InvocationSite,
+  words: readonly Word[],
+  wrapper: string[] = [],
+): Promise<Need[]> {
   const line = words.map(({ value }) => value);
-  const [program = "", ...written] = line;
-  const wrapper = site.shell === "bash" ? wrapperLength(line) : 0;
-  if (wrapper > 0) return [watched(site, line), ...(await invocationNeeds(site, words.slice(wrapper)))];
+  const skipped = site.shell === "bash" ? wrapperLength(line) : 0;
+  if (skipped > 0) return invocationNeeds(site, words.slice(skipped), [...wrapper, ...line.slice(0, skipped)]);
 
+  const [program = ""] = line;
   const cmdlet = site.shell === "powershell" ? cmdletName(program) : undefined;
-  const expanded = await Promise.all(
-    words
-      .slice(1)
-      .map(({ value, glob }) =>
-        glob && !cmdlet ? expandGlob(site.host, site.folder, glob, site.shell !== "bash") : [value],
-      ),
-  );
-  const args = expanded.flatMap((values, at) => values ?? written[at] ?? []);
-  const needs = written.filter((_, at) => !expanded[at]).map(tooMany);
-  const name = programName(program);
+  const name = cmdlet ?? programName(program);
+  const { args, needs } = cmdlet ? { args: line.slice(1), needs: [] } : await expand(site, words.slice(1));
   const git = name === "git" ? splitGit(args) : undefined;
   let { folder } = site;
   for (const next of git?.folders ?? []) {
-    needs.push(...(await needsOfPath({ ...site, folder }, { path: next, access: "list" })));
+    needs.push(...(await needsOfPaths({ ...site, folder }, uses("list", [next]))));
     folder = await locate(site.host, folder, next);
   }
 
   const plainArgs = git ? [git.subcommand, ...git.args] : args;
-  const native = () => (git ? gitUsage(git) : nativeUsage(site, name, args));
-  // `./ls` is whatever the repository says it is.
-  const isBare = site.shell === "bash" ? program === name : !/[\\/]|\.(?!exe$)/i.test(program);
-  const usage = cmdlet ? cmdletUsage(cmdlet, args, site) : isBare ? native() : undefined;
-  // PowerShell 5.1 hands quotes to a program unescaped, so that one argument can become several.
-  const splits =
-    usage && site.shell === "powershell" && !cmdlet ? args.find((arg) => /".*\s|\s.*"/s.test(arg)) : undefined;
-  const unsafe = git?.unsafe ?? usage?.unsafe ?? splits ?? (usage && git && (await bareRepository(site, folder)));
-  const paths = usage?.paths ?? namedPaths(name, plainArgs, site.shell === "powershell");
-  const touched = (await Promise.all(paths.map((use) => needsOfPath({ ...site, folder }, use)))).flat();
+  const usage = cmdlet ? cmdletUsage(cmdlet, args, site) : nativeUsage(site, program, args, git);
+  const unsafe = git?.unsafe ?? usage?.unsafe ?? (usage && git && (await bareRepository(site, folder)));
+  const touched = await needsOfPaths(
+    { ...site, folder },
+    usage?.paths ?? namedPaths(name, plainArgs, site.shell === "powershell"),
+  );
   // Changing ordinary files is part of running the program, which is what the user is asked about.
-  needs.push(...touched.map((need): Need => (need.level === "edit" ? { ...need, level: "free" } : need)));
+  for (const need of touched) needs.push(need.level === "edit" ? { ...need, level: "free" } : need);
 
   const inner = usage && !unsafe ? [] : innerCommands(name, args).lines;
-  const lines = [
-    [cmdlet ?? name, ...plainArgs],
-    ...inner.map(([first = "", ...rest]) => [programName(first), ...rest]),
-  ];
-  needs.push(...lines.map((words) => watched(site, words)));
-  if (usage && !unsafe) return [watched(site, line), ...needs];
+  const lines = [[name, ...plainArgs], ...inner.map(([first = "", ...rest]) => [programName(first), ...rest])];
+  for (const plain of lines) needs.push(watched(site, plain));
+  const subject = { kind: "command", shell: site.shell, words: line, wrapper } as const;
+  if (usage && !unsafe) return [{ subject, level: "free", readOnly: true, reason: "" }, ...needs];
 
-  const subject = { kind: "command", shell: site.shell, words: line } as const;
   const shown = brief(line.join(" "));
   const need = { subject, readOnly: false, coverable: !unsafe && !words[0]?.glob };
   if (lines.some(([first = "", ...rest]) => isDestructive(first, rest, site.fed))) {
@@ -82,17 +71,33 @@ export function brief(text: string): string {
   return `“${first}${first.length < text.trim().length ? "…" : ""}”`;
 }
 
-/** Needs no leave, but deny and ask rules see it. */
+/** Another spelling of the command, for deny and ask rules to see. */
 function watched({ shell }: Site, words: readonly string[]): Need {
   return { subject: { kind: "command", shell, words }, level: "free", readOnly: true, reason: "" };
 }
 
-function nativeUsage({ shell }: Site, name: string, args: readonly string[]): Usage | undefined {
-  if (shell === "bash")
-    return name === "command" && /^-[vV]$/.test(args[0] ?? "") ? { paths: [] } : readerUsage(name, args);
+/** Globs are expanded before options are read, since a file may be called `--output=x`. */
+async function expand(site: Site, words: readonly Word[]): Promise<{ args: string[]; needs: Need[] }> {
+  const [args, needs]: [string[][], Need[][]] = [[], []];
+  for (const { value, glob } of words) {
+    const paths = glob ? await expandGlob(site.host, site.folder, glob, site.shell !== "bash") : [value];
+    args.push(paths ?? [value]);
+    // Even `echo ../*` lists a folder.
+    if (glob)
+      needs.push(paths ? await needsOfPaths(site, uses("list", [...new Set(paths.map(dirname))])) : [tooMany(value)]);
+  }
+  return { args: args.flat(), needs: needs.flat() };
+}
+
+function nativeUsage({ shell }: Site, program: string, args: readonly string[], git?: GitCall): Usage | undefined {
+  // Only a bare name counts: `./ls` is whatever the repository says it is.
+  const name = shell === "bash" ? program : program.toLowerCase().replace(/\.exe$/, "");
+  const usage = git && name === "git" ? gitUsage(git) : readerUsage(name, args);
+  if (shell === "bash" || !usage) return usage;
   // Windows has other programs by these names.
   if (/^(find|sort|expand|date|diff)$/.test(name)) return undefined;
-  return readerUsage(name, args);
+  // PowerShell 5.1 hands quotes to a program unescaped, so that one argument can become several.
+  return { ...usage, unsafe: usage.unsafe ?? args.find((arg) => arg.includes('"') && /\s/.test(arg)) };
 }
 
 /** A folder with a HEAD file may pass for a repository, and then its `config` names programs that git runs. */

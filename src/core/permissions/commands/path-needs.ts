@@ -1,4 +1,5 @@
 import { basename, relative, sep } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { t } from "@vscode/l10n";
 import type { Host } from "../../host";
 import { isInside } from "../../workspace";
@@ -17,10 +18,15 @@ export interface Site {
   reshaped?: boolean;
 }
 
+const PATHS_PER_SLICE = 100;
 const DEVICE = /^(\/dev\/(null|stdin|stdout|stderr)|-)$/;
 
-/** What a command needs for one path. No rule covers it, since a rule names a program and not its files. */
-export async function needsOfPath(site: Site, use: PathUse): Promise<Need[]> {
+/** What a command needs for its paths. No rule covers them, since a rule names a program and not its files. */
+export function needsOfPaths(site: Site, paths: readonly PathUse[]): Promise<Need[]> {
+  return inSlices(paths, (use) => needsOfPath(site, use));
+}
+
+async function needsOfPath(site: Site, use: PathUse): Promise<Need[]> {
   const { host, shell, folder } = site;
   const written = shell === "powershell" && sep === "/" ? use.path.replaceAll("\\", "/") : use.path;
   const readOnly = use.access !== "write";
@@ -33,7 +39,7 @@ export async function needsOfPath(site: Site, use: PathUse): Promise<Need[]> {
   }
   const paths = use.wild === "name" ? await expandGlob(host, folder, written.replaceAll("\\", "/"), true) : [written];
   if (!paths) return [tooMany(written)];
-  return (await Promise.all(paths.map(async (path) => needsAt(site, use, await locate(host, folder, path))))).flat();
+  return inSlices(paths, async (path) => needsAt(site, use, await locate(host, folder, path)));
 }
 
 export function tooMany(glob: string): Need {
@@ -45,8 +51,8 @@ async function needsAt(site: Site, use: PathUse, path: string): Promise<Need[]> 
   const { access, descent } = use;
   if (access === "mention" && (path.startsWith("\\\\") || !(await host.files.stat(path).catch(() => undefined))))
     return [];
-  const needs = [pathNeed(host, access === "mention" ? "read" : access, path)];
-  const showsParts = access === "read" && descent && (descent.reshapes || site.reshaped);
+  const needs = [await pathNeed(host, access === "mention" ? "read" : access, path)];
+  const showsParts = access === "read" && descent && !descent.showsNoText && (descent.reshapes || site.reshaped);
   if (descent?.followsLinks || showsParts) {
     const real = await realPathOf(host, path);
     const only = descent.only?.map((glob) => nameMatcher(basename(glob), true, true)) ?? [];
@@ -57,9 +63,17 @@ async function needsAt(site: Site, use: PathUse, path: string): Promise<Need[]> 
     const links = descent.followsLinks ? (await host.secrets.links()).filter(reached) : [];
     // Whole lines of these may be printed, because their values are masked.
     const secrets = showsParts ? (await host.secrets.files()).filter(opened) : [];
-    needs.push(...[...links, ...secrets].map((file) => pathNeed(host, access === "list" ? "list" : "read", file)));
+    const inner = access === "list" ? "list" : "read";
+    needs.push(...(await inSlices([...links, ...secrets], async (file) => [await pathNeed(host, inner, file)])));
   }
-  return (await Promise.all(needs)).map((need) => ({ ...need, coverable: false }));
+  return needs.map((need) => ({ ...need, coverable: false }));
+}
+
+/** Looking at a path blocks for a moment, and a glob can name thousands. */
+async function inSlices<T>(items: readonly T[], needsOf: (item: T) => Promise<Need[]>): Promise<Need[]> {
+  const needs: Need[][] = [];
+  for (const item of items) if (needs.push(await needsOf(item)) % PATHS_PER_SLICE === 0) await setImmediate();
+  return needs.flat();
 }
 
 /** A provider such as `Env:` or `HKLM:`, or a drive letter where the system has none. */

@@ -43,6 +43,14 @@ const version =
   (args) =>
     args.length === 1 && words(flags).includes(args[0] ?? "") ? { paths: [] } : undefined;
 
+function searching(paths: string[], descent: Descent, has: Options["has"]): PathUse[] {
+  const showsNoText = has("-l --files-with-matches -c --count -q");
+  return [
+    ...descending("read", paths, { ...descent, showsNoText }),
+    ...uses("read", descent.only ?? [], { wild: "filter" }),
+  ];
+}
+
 const grep = reader(
   {
     text: `-e --regexp -m --max-count -A --after-context -B --before-context -C -d --directories -D --devices
@@ -58,7 +66,7 @@ const grep = reader(
     const only = values("--include");
     const reshapes = has("-o --only-matching");
     const descent = { followsLinks: has("-R -S --dereference-recursive"), reshapes, only };
-    return [...descending("read", paths, descent), ...uses("read", only, { wild: "filter" })];
+    return searching(paths, descent, has);
   },
 );
 
@@ -78,7 +86,7 @@ const ripgrep = reader(
     const skipsHidden = only.length === 0 && !has("-. --hidden -u --unrestricted -t --type");
     const descent = { followsLinks, skipsHidden, only, reshapes: has("-o --only-matching -r --replace") };
     const paths = operands.slice(has("-e --regexp -f --file") ? 0 : 1);
-    return [...descending("read", paths, descent), ...uses("read", only, { wild: "filter" })];
+    return searching(paths, descent, has);
   },
 );
 
@@ -171,6 +179,7 @@ const READERS: Record<string, Reader> = {
     "-e --expression",
     sedOnlyPrints,
   ),
+  command: ([flag]) => (flag === "-v" || flag === "-V" ? { paths: [] } : undefined),
   printf: ([format = ""]) => ({ paths: [], unsafe: /^-v|%[^a-z%]*n|^--$/i.test(format) ? format : undefined }),
   date: (args) => ({ paths: [], unsafe: args.find((arg) => !/^(\+|-I|-[uR]$|--(utc|iso-8601|rfc-|date=))/.test(arg)) }),
   ls: lists({ text: "--ignore --hide --sort --time-style", flags: "--dereference" }, "-L --dereference"),

@@ -22,6 +22,8 @@ export interface Descent {
   skipsHidden?: boolean;
   /** It prints parts of lines, in which a secret may no longer be recognised. */
   reshapes?: boolean;
+  /** It prints only names or counts. */
+  showsNoText?: boolean;
   /** Globs for the only names that it opens. */
   only?: string[];
 }
