@@ -240,5 +240,8 @@ describe("rules", () => {
     await expectAll(running, { a: "deny", b: "ask" });
     assert.equal(events("notice").length, 1);
     assert.match(events("notice")[0].text, /settings\.local\.json, line 4: not valid JSON/);
+    writeFiles(folder, { ".claude/settings.local.json": saved.replace("Bash(a)", "Bash(a") });
+    await running("a");
+    assert.match(events("notice")[1].text, /Bash\(a is not a rule/);
   });
 });

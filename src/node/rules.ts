@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { t } from "@vscode/l10n";
 import type { Host } from "../core/host";
 import type { Anchors } from "../core/permissions/path-rules";
-import { parseRule, type RuleSet } from "../core/permissions/rules";
+import { isWellFormed, parseRule, type RuleSet } from "../core/permissions/rules";
 import { workingFolder } from "../core/workspace";
 import type { ConsentSubject } from "./consent";
 import { readSettingsFile, type SettingsFile } from "./settings-file";
@@ -75,6 +75,9 @@ export class RuleFiles {
       const entries = [lists[name] ?? []].flat();
       const texts = entries.filter((entry) => typeof entry === "string");
       if (texts.length < entries.length) problem ??= t("{0}: permissions.{1} must be a list of strings.", path, name);
+      // A slip in an allow rule shows itself as a question. One in a deny rule would go unnoticed.
+      const slip = name === "allow" ? undefined : texts.find((text) => !isWellFormed(text));
+      if (slip) problem ??= t("{0}: {1} is not a rule. Write it as Tool or Tool(pattern).", path, slip);
       return texts.map((text) => parseRule(text, anchors, name !== "allow"));
     };
     const [deny, ask, allow] = [list("deny"), list("ask"), list("allow")];

@@ -16,9 +16,15 @@ export interface RuleSet extends Record<"allow" | "ask" | "deny", readonly Rule[
   adopted?(): Promise<boolean>;
 }
 
+const RULE = /^([^()\s]+)\s*(?:\((.*)\))?$/s;
+
+export function isWellFormed(text: string): boolean {
+  return RULE.test(text.trim());
+}
+
 /** Understands the syntax of Claude Code's settings. A rule that it does not know matches nothing. */
 export function parseRule(text: string, anchors: Anchors, restricts: boolean): Rule {
-  const [, tool = "", pattern] = /^([^()\s]+)\s*(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
+  const [, tool = "", pattern] = RULE.exec(text.trim()) ?? [];
   // Compiled on first use: people collect hundreds of rules.
   let matcher: Matcher | undefined;
   const matches = (subject: Subject) => {
