@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { launchReviewing, type Reviewing } from "../support/editor/reviewing";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { eventually, launchReviewing, type Reviewing } from "../support/editor/reviewing";
 import { calls, type Script } from "../support/model-server";
 
 const FILES = {
@@ -21,19 +23,23 @@ const edit = (file_path: string, old_string: string, new_string: string) =>
 describe("language services", () => {
   let editor: Reviewing;
   const told = async (...replies: Script[]) => (await editor.begin(...replies))();
-  /** On a busy machine the check can miss the edit's result. It then comes as a note, which this waits for. */
-  const afterEdit = async (reply: Script) => {
-    const ended = await editor.begin(reply, lsp("problems", "src/index.ts"), lsp("problems", "src/index.ts"));
-    const from = editor.server.requests.length;
+  const logged = () => {
+    const names = readdirSync(editor.reinsHome, { recursive: true, encoding: "utf8" });
+    const logs = names.filter((name) => name.endsWith(".jsonl")).map((name) => join(editor.reinsHome, name));
+    return logs.map((log) => readFileSync(log, "utf8")).join("");
+  };
+  /** On a busy machine a check misses the edit's result and comes as a note, so the turn waits for `expected`. */
+  const afterEdit = async (reply: Script, expected = /./) => {
+    const hold = eventually(() => assert.match(logged(), expected)).catch(() => {});
+    const from = editor.server.requests.at(-1)!.turns.length;
+    const ended = await editor.begin(reply, { ...lsp("problems", "src/index.ts"), hold });
     await editor.button("Accept").click();
     await ended();
-    const { turns } = editor.server.requests.at(-1)!;
-    const text = turns
-      .slice(turns.findLastIndex(({ text }) => text?.startsWith("Task ")))
+    return editor.server.requests
+      .at(-1)!
+      .turns.slice(from)
       .map(({ text }) => text)
       .join("\n");
-    console.log(from, text);
-    return text;
   };
   before(async () => {
     editor = await launchReviewing({ files: FILES });
@@ -73,6 +79,7 @@ describe("language services", () => {
   it("reports the type error that an edit introduced, and not the one that was there", async () => {
     const text = await afterEdit(
       edit("src/money.ts", "export const old", "const flag: boolean = 1;\nexport const old"),
+      /type 'boolean'/,
     );
     assert.match(text, /src\/money\.ts:1 Type 'number' is not assignable to type 'boolean'/);
     assert.doesNotMatch(text, /'string' is not assignable/);
@@ -80,12 +87,15 @@ describe("language services", () => {
   });
 
   it("reports errors in importers, also through an index file, and leaves no tab", async () => {
-    const text = await afterEdit(edit("src/money.ts", "(n: number)", "(n: number, places: number)"));
+    const text = await afterEdit(edit("src/money.ts", "(n: number)", "(n: number, places: number)"), /Expected 2/);
     assert.match(text, /src\/cart\.ts:2 Expected 2 arguments/);
     assert.match(text, /src\/shop\.ts:4 Expected 2 arguments/);
     await afterEdit(edit("src/money.ts", ", places: number", ""));
-    await afterEdit(calls("write", { file_path: "src/new.ts", content: "export const a: string = 1;\n" }));
-    await afterEdit(calls("write", { file_path: "a.md", content: "export const a: string = 1;\n" }));
+    const created = await afterEdit(
+      calls("write", { file_path: "src/new.ts", content: "export const a: string = 1;\n" }),
+      /new.ts:1/,
+    );
+    assert.match(created, /New errors:\nsrc\/new\.ts:1 Type 'number'/);
     assert.equal(await editor.page.locator(".tab", { hasText: /(cart|shop)\.ts/ }).count(), 0);
   });
 
@@ -97,7 +107,7 @@ describe("language services", () => {
     assert.equal(editor.onDisk("src/cart.ts"), FILES["src/cart.ts"]);
     const ended = await editor.begin(rename);
     await editor.button("Accept").click();
-    console.log(await ended());
+    await ended();
     for (const file of ["src/cart.ts", "src/shop.ts"])
       assert.equal(editor.onDisk(file), FILES[file].replaceAll("round", "nearest"));
     assert.match(editor.onDisk("src/money.ts"), /function nearest\(n: number\) \{\n {2}return Math\.round/);

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import type { Host } from "../../core/host";
 import { displayPath } from "../../core/workspace";
-import { textOf } from "./documents";
 
 export interface Finding {
   path: string;
@@ -31,14 +30,28 @@ export function reported(
     }));
 }
 
-/** `findings` are all of one file. */
-export async function withSource(host: Host, findings: Finding[]): Promise<Finding[]> {
-  const lines = findings[0] ? (await textOf(host, findings[0].path))?.split("\n") : [];
-  return findings.map((finding) => ({ ...finding, source: lines?.[finding.line - 1]?.trim() }));
+export function withSource(findings: readonly Finding[], text = ""): Finding[] {
+  const lines = findings.length > 0 ? text.split("\n") : [];
+  return findings.map((finding) => ({ ...finding, source: lines[finding.line - 1]?.trim() }));
+}
+
+/** What one file's findings after an edit come to. */
+export interface Comparison {
+  fresh: Finding[];
+  /** It is not known whether these were there before. */
+  undated: Finding[];
+}
+
+/** Where the findings from before are not known, those on lines that `oldText` lacks count as new. */
+export function compare(before: readonly Finding[] | undefined, after: Finding[], oldText?: string): Comparison {
+  if (before) return { fresh: introduced(before, after), undated: [] };
+  const oldLines = new Set(oldText?.split("\n").map((line) => line.trim()));
+  const isNew = ({ source = "" }: Finding) => oldText !== undefined && !oldLines.has(source);
+  return { fresh: after.filter(isNew), undated: after.filter((finding) => !isNew(finding)) };
 }
 
 /** The findings of one file that were not there before. An old one may have moved, or been reworded. */
-export function introduced(before: readonly Finding[], after: readonly Finding[]): Finding[] {
+function introduced(before: readonly Finding[], after: readonly Finding[]): Finding[] {
   const keys = [
     ({ code, message, source }: Finding) => `${code}\0${message}\0${source}`,
     ({ code, message }: Finding) => `${code}\0${message}`,

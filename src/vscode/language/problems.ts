@@ -2,9 +2,9 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Agent } from "../../core/agent/agent";
 import type { Problems } from "../../core/changes/files";
 import type { Host } from "../../core/host";
-import type { Workspace } from "../../core/workspace";
+import { displayPath, isInside, type Workspace } from "../../core/workspace";
 import { mayShow } from "./documents";
-import { type Finding, listFindings } from "./findings";
+import { type Comparison, listFindings } from "./findings";
 import { ScriptCheck } from "./script-check";
 import { watchServers } from "./server-check";
 import { isScript } from "./typescript";
@@ -16,16 +16,13 @@ const BEFORE_MS = 200;
 const MAX_LISTED = 10;
 
 export interface Outcome {
-  /** Not there before the edit. */
-  fresh: Finding[];
-  /** In files whose earlier state is not known. */
-  undated?: Finding[];
+  files: Comparison[];
   /** What was checked and found clean, for the model. */
   clean?: string;
 }
 
 /** Tells the model which errors an edit introduced: in its result if they come in time, and otherwise in a note. */
-export function createProblems(_workspace: Workspace): Problems {
+export function createProblems(workspace: Workspace): Problems {
   /** A check that has outlasted its edit. The next edit takes it over, so that nothing stale is reported. */
   const running = new WeakMap<Agent, ScriptCheck>();
 
@@ -33,7 +30,9 @@ export function createProblems(_workspace: Workspace): Problems {
     async watch(written, signal, agent) {
       const { host } = agent;
       const started = performance.now();
-      const paths = await Promise.all(written.map((path) => host.files.realPath(path)));
+      const real = await Promise.all(written.map((path) => host.files.realPath(path)));
+      // The editor does not notice writes outside the workspace.
+      const paths = real.filter((path) => workspace.roots.some((root) => isInside(root, path)));
       const scripts = paths.filter(isScript);
       const check = scripts.length > 0 ? new ScriptCheck(host, scripts, signal, running.get(agent)) : undefined;
       if (check) running.set(agent, check);
@@ -42,7 +41,7 @@ export function createProblems(_workspace: Workspace): Problems {
         paths.filter((path) => !isScript(path)),
       );
       await within(BEFORE_MS, Promise.all([check?.ready, others.ready]), signal);
-      check?.freeze();
+      await check?.freeze();
       const spent = performance.now() - started;
 
       return async () => {
@@ -72,17 +71,21 @@ async function noteLate(agent: Agent, outcome: Outcome | undefined): Promise<voi
   session.append({ type: "note", topic: "files", text: await host.secrets.mask(`After your last edit:\n${text}`) });
 }
 
-async function describe(host: Host, { fresh, undated = [], clean = "" }: Outcome): Promise<string> {
-  const section = async (heading: string, findings: Finding[]) => {
-    const hidden = new Set<string>();
-    for (const path of new Set(findings.map(({ path }) => path))) if (!(await mayShow(host, path))) hidden.add(path);
-    const shown = findings.filter(({ path }) => !hidden.has(path));
-    return shown.length > 0 ? [`${heading}\n${listFindings(host, shown, MAX_LISTED)}`] : [];
-  };
-  if (fresh.length + undated.length === 0) return clean;
-  return [...(await section("New errors:", fresh)), ...(await section("Errors that may be older:", undated))].join(
-    "\n",
-  );
+async function describe(host: Host, { files, clean = "" }: Outcome): Promise<string> {
+  const shown: Comparison[] = [];
+  let isClean = true;
+  for (const file of files) {
+    const path = (file.fresh[0] ?? file.undated[0])?.path;
+    isClean &&= !path;
+    if (path && (await mayShow(host, path))) shown.push(file);
+  }
+  if (isClean) return clean;
+  const fresh = shown.flatMap((file) => file.fresh);
+  const unsure = shown.flatMap(({ undated: [first] }) => (first ? displayPath(host.workspace, first.path) : []));
+  return [
+    ...(fresh.length > 0 ? ["New errors:", listFindings(host, fresh, MAX_LISTED)] : []),
+    ...(unsure.length > 0 ? [`Errors that may be older are in ${unsure.join(", ")}; lsp problems lists them.`] : []),
+  ].join("\n");
 }
 
 /** Undefined when the time is up first, or the user has pressed Stop. */

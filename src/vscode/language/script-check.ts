@@ -1,5 +1,7 @@
+import * as vscode from "vscode";
 import type { Host } from "../../core/host";
-import { type Finding, introduced } from "./findings";
+import { textOf, uriOf } from "./documents";
+import { compare, type Finding } from "./findings";
 import type { Outcome } from "./problems";
 import { importersOf, scriptErrors } from "./typescript";
 
@@ -12,7 +14,10 @@ export class ScriptCheck {
   private readonly edited: string[];
   private readonly importers: Promise<string[]>;
   private readonly before: Map<string, Finding[]>;
-  private frozen = false;
+  /** Of the edited files. Undefined for a new one. */
+  private readonly oldTexts: Map<string, Promise<string | undefined>>;
+  /** Whether the server may have been given the new text. */
+  private isPast = () => false;
 
   constructor(
     private readonly host: Host,
@@ -22,6 +27,8 @@ export class ScriptCheck {
   ) {
     this.edited = [...new Set([...paths, ...(unfinished?.edited ?? [])])];
     this.before = new Map(unfinished?.before);
+    const texts = paths.map((path) => [path, textOf(host, path).catch(() => undefined)] as const);
+    this.oldTexts = new Map([...texts, ...(unfinished?.oldTexts ?? [])]);
     this.importers = importersOf(host, this.edited, signal).catch(() => []);
     const note = (files: string[]) => Promise.all(files.map((path) => this.noteBefore(path)));
     // What an unfinished edit had no time to learn is past knowing, since its own errors are there by now.
@@ -33,9 +40,16 @@ export class ScriptCheck {
     this.ready = Promise.all([unknown(this.edited).then(note), ofImporters.then(note)]);
   }
 
-  /** The write begins: an answer from now on may already describe the new text. */
-  freeze(): void {
-    this.frozen = true;
+  /** The write begins. The server goes on seeing the old text of an open document until the editor reloads it. */
+  async freeze(): Promise<void> {
+    const watched: (() => boolean)[] = [];
+    for (const [path, text] of this.oldTexts) {
+      if ((await text) === undefined) continue;
+      const document = vscode.workspace.textDocuments.find(({ uri }) => String(uri) === String(uriOf(path)));
+      const version = document?.version;
+      watched.push(() => !document || document.version !== version);
+    }
+    this.isPast = () => watched.some((hasChanged) => hasChanged());
   }
 
   async finish(): Promise<Outcome> {
@@ -47,16 +61,11 @@ export class ScriptCheck {
     const theirs = await Promise.all(
       importers.map((path) => (this.signal.aborted ? undefined : scriptErrors(host, path))),
     );
-    const [files, after] = [
-      [...edited, ...importers],
-      [...own, ...theirs],
-    ];
-    const outcome: Required<Outcome> = { fresh: [], undated: [], clean: "" };
-    for (const [at, path] of files.entries()) {
-      const [was, is = []] = [this.before.get(path), after[at]];
-      if (was) outcome.fresh = outcome.fresh.concat(introduced(was, is));
-      else outcome.undated = outcome.undated.concat(is);
-    }
+    const after = [...own, ...theirs];
+    const compared = [...edited, ...importers].map(async (path, at) =>
+      compare(this.before.get(path), after[at] ?? [], await this.oldTexts.get(path)),
+    );
+    const outcome = { files: await Promise.all(compared) };
     // JavaScript is checked for types only where the project says so, so silence about it proves little.
     if (after.includes(undefined) || !edited.every((path) => /tsx?$/i.test(path))) return outcome;
     const count = all.length > importers.length ? `${importers.length} of ${all.length}+` : importers.length;
@@ -65,9 +74,9 @@ export class ScriptCheck {
   }
 
   private async noteBefore(path: string): Promise<void> {
-    if (this.frozen) return;
-    const exists = await this.host.files.stat(path).catch(() => undefined);
-    const errors = exists ? await scriptErrors(this.host, path) : [];
-    if (errors && !this.frozen) this.before.set(path, errors);
+    const isNew = this.oldTexts.has(path) && (await this.oldTexts.get(path)) === undefined;
+    if (this.isPast()) return;
+    const errors = isNew ? [] : await scriptErrors(this.host, path);
+    if (errors && !this.isPast()) this.before.set(path, errors);
   }
 }

@@ -3,8 +3,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Host } from "../../core/host";
 import { realPathOf } from "../buffers";
-import { currentDocument, until, uriOf } from "./documents";
-import { type Finding, introduced, reported, withSource } from "./findings";
+import { currentDocument, textOf, until, uriOf } from "./documents";
+import { type Comparison, compare, reported, withSource } from "./findings";
 import type { Outcome } from "./problems";
 
 const REPORT_MS = 5000;
@@ -31,18 +31,11 @@ export function watchServers(host: Host, paths: readonly string[]) {
   const snapshot = new Map(
     served.length > 0 ? vscode.languages.getDiagnostics().map(([uri, list]) => [uri.fsPath, list]) : [],
   );
-  const before = new Map<string, Finding[]>();
-  const ready = Promise.all(
-    served.map(async (path) => {
-      const { fsPath } = uriOf(path);
-      if (!(await host.files.stat(path))) before.set(fsPath, []);
-      else if (known.has(fsPath))
-        before.set(fsPath, await withSource(host, reported(path, snapshot.get(fsPath) ?? [])));
-    }),
-  );
+  const oldTexts = new Map<string, string | undefined>();
+  const ready = Promise.all(served.map(async (path) => oldTexts.set(uriOf(path).fsPath, await textOf(host, path))));
 
   async function finish(): Promise<Outcome> {
-    if (served.length === 0) return { fresh: [] };
+    if (served.length === 0) return { files: [] };
     const edited = served.map((path) => uriOf(path).fsPath);
     const changed = new Map<string, vscode.Uri>();
     const listener = vscode.languages.onDidChangeDiagnostics(({ uris }) => {
@@ -56,7 +49,7 @@ export function watchServers(host: Host, paths: readonly string[]) {
     } finally {
       listener.dispose();
     }
-    const outcome = { fresh: [] as Finding[], undated: [] as Finding[] };
+    const files: Comparison[] = [];
     const typedIn = host.editor?.buffers.unsavedPaths() ?? [];
     for (const [name, uri] of changed) {
       const path = realPathOf(uri);
@@ -64,12 +57,14 @@ export function watchServers(host: Host, paths: readonly string[]) {
       const isBystander =
         known.has(name) && !typedIn.includes(path) && served.some((each) => extname(each) === extname(path));
       if (!isOurs && !isBystander) continue;
-      const is = await withSource(host, reported(path, vscode.languages.getDiagnostics(uri)));
-      const was = isOurs ? before.get(name) : reported(path, snapshot.get(name) ?? []);
-      if (was) outcome.fresh = outcome.fresh.concat(introduced(was, is));
-      else outcome.undated = outcome.undated.concat(is);
+      const is = withSource(reported(path, vscode.languages.getDiagnostics(uri)), await textOf(host, path));
+      const oldText = oldTexts.get(name);
+      const isKnown = known.has(name) || oldText === undefined;
+      files.push(
+        compare(isKnown ? withSource(reported(path, snapshot.get(name) ?? []), oldText) : undefined, is, oldText),
+      );
     }
-    return outcome;
+    return { files };
   }
 
   return { ready, finish };

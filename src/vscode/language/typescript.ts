@@ -26,14 +26,17 @@ export async function scriptErrors(host: Host, path: string): Promise<Finding[] 
   const ask = (request: string) =>
     vscode.commands.executeCommand<Response | undefined>("typescript.tsserverRequest", request, { file: uri.fsPath });
   try {
-    await currentDocument(host, path);
+    const text = (await currentDocument(host, path)).getText();
     const answers = await Promise.all([ask("syntacticDiagnosticsSync"), ask("semanticDiagnosticsSync")]);
     if (answers.some((answer) => !answer?.body)) return undefined;
     const errors = answers.flatMap((answer) => answer?.body ?? []).filter(({ category }) => category === "error");
-    return await withSource(
-      host,
-      errors.map(({ start, code, text }) => ({ path, line: start.line, code: String(code), message: text })),
-    );
+    const found = errors.map((error) => ({
+      path,
+      line: error.start.line,
+      code: String(error.code),
+      message: error.text,
+    }));
+    return withSource(found, text);
   } catch {
     // The built-in extension is switched off, or the file is too large for it.
     return undefined;

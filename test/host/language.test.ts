@@ -1,0 +1,76 @@
+import assert from "node:assert/strict";
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import * as vscode from "vscode";
+import { createBuffers } from "../../src/vscode/buffers";
+import { createProblems } from "../../src/vscode/language/problems";
+import { listenToServers } from "../../src/vscode/language/server-check";
+import { cleanUp, story, tempFolder, writeFiles } from "../support/agent";
+import { calls, says } from "../support/model-server";
+
+/** A language server in miniature: in a .toy file, each line with BAD is an error. */
+function toyServer(context: vscode.Disposable[]) {
+  const collection = vscode.languages.createDiagnosticCollection("toy");
+  const check = (document: vscode.TextDocument) => {
+    if (!document.fileName.endsWith(".toy")) return;
+    const errors = document
+      .getText()
+      .split("\n")
+      .flatMap((text, line) =>
+        text.includes("BAD") ? new vscode.Diagnostic(new vscode.Range(line, 0, line, 1), "Bad word") : [],
+      );
+    collection.set(document.uri, errors);
+  };
+  const { onDidOpenTextDocument, onDidChangeTextDocument } = vscode.workspace;
+  context.push(
+    collection,
+    onDidOpenTextDocument(check),
+    onDidChangeTextDocument(({ document }) => check(document)),
+  );
+}
+
+describe("errors after an edit, from a server other than TypeScript's", () => {
+  const subscriptions: vscode.Disposable[] = [];
+  after(async () => {
+    for (const each of subscriptions) each.dispose();
+    await cleanUp();
+  });
+
+  it("gives the new error, in the result or in a note, and not the old one that moved", async () => {
+    const root = realpathSync.native(vscode.workspace.workspaceFolders![0].uri.fsPath);
+    writeFiles(root, { "a.toy": "BAD old\n", "a.md": "a\n" });
+    subscriptions.push(listenToServers());
+    toyServer(subscriptions);
+    const heard = new Promise((resolve) => subscriptions.push(vscode.languages.onDidChangeDiagnostics(resolve)));
+    await vscode.workspace.openTextDocument(join(root, "a.toy"));
+    await heard;
+
+    const home = tempFolder();
+    const workspace = { roots: [root], trusted: true, userHome: home, dataHome: home };
+    const editor = {
+      buffers: createBuffers({ subscriptions } as never),
+      problems: createProblems(workspace),
+      tools: [],
+    };
+    const reported = Promise.withResolvers<string>();
+    const scene = await story({
+      host: { workspace, editor },
+      settings: { approve: "edits" },
+      model: [
+        calls("edit", { file_path: "a.md", old_string: "a", new_string: "b" }),
+        calls("edit", { file_path: "a.toy", old_string: "BAD old", new_string: "fine\nBAD new\nBAD old" }),
+        { ...says("Done."), hold: reported.promise },
+      ],
+    });
+    scene.agent.session.onEvent((event) => {
+      if ("text" in event && /errors/i.test(event.text)) reported.resolve(event.text);
+    });
+    await scene.send();
+    assert.match(await reported.promise, /\nNew errors:\na\.toy:2 Bad word$/);
+    assert.equal(scene.results()[0].text, "Edited a.md at line 1.");
+    assert.deepEqual(
+      vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter(({ label }) => label === "a.toy")),
+      [],
+    );
+  });
+});
