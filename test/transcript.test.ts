@@ -84,6 +84,14 @@ describe("the transcript", () => {
     assert.deepEqual(panel.kinds(), ["user", "end", "answer"]);
   });
 
+  it("ends with the cause when no folder is open", async () => {
+    const { host, newHost } = await story();
+    const agent = Agent.create(Object.assign(newHost(), { workspace: { ...host.workspace, roots: [] } }));
+    const panel = watch(agent);
+    await agent.send({ text: "Hello" });
+    assert.equal(panel.rows().at(-1).end.kind, "no-folder");
+  });
+
   it("sends a long conversation's end, other pages on request, and searches all of it", async () => {
     const { agent } = await story();
     const release = agent.session.hold();

@@ -90,6 +90,14 @@ describe("the transcript", () => {
     await idle();
   });
 
+  it("shows text that cannot be lexed as it is, and goes on", async () => {
+    server.script(says(`${">".repeat(6000)} Deep down`, { pieceSize: 7000 }));
+    await editor.send("Nest");
+    await text("Deep down").waitFor();
+    await idle();
+    await ask("Still there?");
+  });
+
   it("copies and inserts code, and opens a path at its line", async () => {
     server.script(says("See tax.ts:1 and `src/cart.ts:3`.\n\n```ts\nlet sum = 0;\n```"));
     await editor.openFile("notes.txt");

@@ -4,7 +4,7 @@ import { createRef } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { on, send } from "../host";
 import { IconButton, isComposing } from "../ui/controls";
-import { following, sought } from "./store";
+import { following, shown, sought } from "./store";
 
 const isOpen = signal(false);
 const query = signal("");
@@ -86,6 +86,7 @@ function search(text: string) {
 function goTo(wanted: number) {
   const position = (wanted + hits.value.length) % hits.value.length;
   const index = hits.value[position];
+  if (index !== undefined) shown.value?.forgetClosed(index);
   batch(() => {
     current.value = position;
     sought.value =

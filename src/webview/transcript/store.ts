@@ -18,6 +18,11 @@ export class Rows {
     return slot;
   }
 
+  /** Lets Find open what the user has closed in a row. */
+  forgetClosed(index: number): void {
+    for (const [key, isOpen] of this.opened) if (!isOpen && key.startsWith(`${index} `)) this.opened.delete(key);
+  }
+
   need(page: number): void {
     if (!this.asked.has(page)) send({ type: "transcript/need", id: this.id, page });
     this.asked.add(page);

@@ -5,9 +5,15 @@ import { send } from "../../host";
 import { lexInline } from "./lexer";
 import { isLocal, namesFile, type Place, placeOf, splitAtPaths } from "./paths";
 
+/** No prose is this long without a break, and unmatched markers take quadratic time to lex. */
+const LONGEST = 8000;
+
 /** The content of a paragraph, heading or cell. Nothing in it becomes markup but by the cases below. */
 export function Inline({ text }: { text: string }) {
-  return useMemo(() => <>{elements(lexInline(text))}</>, [text]);
+  return useMemo(
+    () => (text.length > LONGEST ? <span class="said">{text}</span> : <>{elements(lexInline(text))}</>),
+    [text],
+  );
 }
 
 export function FileLink({ place, children }: { place: Place; children: ComponentChildren }) {

@@ -1,7 +1,7 @@
 import { t } from "@vscode/l10n";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChildren, h, type VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useErrorBoundary, useState } from "preact/hooks";
 import { Scrollable } from "../parts";
 import { CodeBlock } from "./CodeBlock";
 import { Inline } from "./Inline";
@@ -11,7 +11,18 @@ import "./markdown.css";
 /** The browser skips the layout of a section that is out of sight. */
 const SECTION = 32;
 
-export function Markdown({ text, streaming = false }: { text: string; streaming?: boolean }) {
+interface MarkdownProps {
+  text: string;
+  streaming?: boolean;
+}
+
+/** Text that cannot be lexed, such as thousands of nested quotes, is shown as it is. */
+export function Markdown(props: MarkdownProps) {
+  const [error] = useErrorBoundary();
+  return error ? <p class="said">{props.text}</p> : <Sections {...props} />;
+}
+
+function Sections({ text, streaming = false }: MarkdownProps) {
   const [growing] = useState(() => new GrowingText());
   const all = growing.blocks(text, streaming).filter((block) => block.type !== "space");
   const sections = [];
