@@ -64,6 +64,9 @@ describe("the gate", () => {
     settings.approve = "all";
     await expectAll(running, { "rm -rf /": "run", "ls 'a": "run", "git push": "deny" });
     assert.equal(outcome(await reading(path(".env"))), "run");
+    settings.sandbox = true;
+    await expectAll(running, { "npm install": "ask", ls: "run" });
+    assert.match((await running("npm install")).reason, /outside the sandbox/);
   });
 
   it("lets an untrusted workspace read and nothing else, whatever the mode", async () => {

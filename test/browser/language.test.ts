@@ -99,6 +99,18 @@ describe("language services", () => {
     assert.equal(await editor.page.locator(".tab", { hasText: /(cart|shop)\.ts/ }).count(), 0);
   });
 
+  it("puts the errors in the edit's own result when the server answers in time", async () => {
+    let text = "";
+    for (let n = 1; n <= 10 && !/at line \d+\.\nNew errors:/.test(text); n++) {
+      const added = `export const late${n}: "mark${n}" = 0;\nexport const tax`;
+      text = await afterEdit(
+        edit("src/tax.ts", "export const tax", added),
+        new RegExp(`assignable to type '..mark${n}`),
+      );
+    }
+    assert.match(text, /Edited src\/tax\.ts at line (\d+)\.\nNew errors:\nsrc\/tax\.ts:\1 Type '0' is not assignable/);
+  });
+
   it("renames across files only after review, keeping every other byte", async () => {
     const rename = lsp("rename", "src/cart.ts", { symbol: "round", new_name: "nearest" });
     const rejected = await editor.begin(rename);

@@ -1,5 +1,6 @@
 import { t } from "@vscode/l10n";
 import type { Host } from "../host";
+import type { ApprovalMode } from "../settings";
 import { commandNeeds } from "./commands/analyse";
 import type { Effect } from "./effects";
 import type { JudgedCall, Verdict } from "./gate";
@@ -19,7 +20,12 @@ export async function judge(host: Host, call: JudgedCall, sets: readonly RuleSet
   const refusal = refusalOf(host, call, readOnly) ?? denial(needs, sets);
   if (refusal) return { decision: "deny", readOnly, reason: refusal };
 
-  const { approve } = host.settings();
+  const { approve: mode, sandbox } = host.settings();
+  // A user who has switched the sandbox on expects to be asked before anything leaves it, even under `all`.
+  const escapes =
+    sandbox &&
+    call.effects.some((effect) => effect.kind === "task" || (effect.kind === "command" && !effect.sandboxed));
+  const approve = escapes ? "none" : mode;
   let cleared: Clearance = { by: "free", reason: t("It only reads.") };
   const open: Need[] = [];
   for (const need of needs) {
@@ -28,18 +34,23 @@ export async function judge(host: Host, call: JudgedCall, sets: readonly RuleSet
       const level = need.level === "high" ? "high" : "ask";
       open.push({ level, readOnly, reason: t("The rule {0} asks for approval.", asking.text) });
     } else if (need.level !== "free") {
-      const clearance = await clearanceOf(host, need, sets);
+      const clearance = await clearanceOf(need, approve, sets);
       if (clearance) cleared = clearance;
       else open.push(need);
     }
   }
-  return open.length > 0 ? question(open, readOnly) : { decision: "run", readOnly, ...cleared };
+  if (open.length === 0) return { decision: "run", readOnly, ...cleared };
+  const verdict = question(open, readOnly);
+  return escapes ? { ...verdict, reason: `${t("It would run outside the sandbox.")} ${verdict.reason}` } : verdict;
 }
 
 type Clearance = Pick<Extract<Verdict, { decision: "run" }>, "by" | "reason">;
 
-async function clearanceOf(host: Host, need: Confined, sets: readonly RuleSet[]): Promise<Clearance | undefined> {
-  const { approve } = host.settings();
+async function clearanceOf(
+  need: Confined,
+  approve: ApprovalMode,
+  sets: readonly RuleSet[],
+): Promise<Clearance | undefined> {
   if (need.sandboxed) return { by: "sandbox", reason: t("It runs in the sandbox.") };
   if (approve === "all") return { by: "mode", reason: t("Everything runs without asking.") };
   if (approve === "edits" && need.level === "edit") return { by: "mode", reason: t("Edits apply without asking.") };

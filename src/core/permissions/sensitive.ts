@@ -6,8 +6,8 @@
 /** Files of `NAME=value` lines. */
 const ENV_GLOBS = [".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".dev.vars", ".flaskenv"];
 
-/** Files that hold credentials. Put `**` and a slash before each for ripgrep or minimatch. */
-export const SECRET_GLOBS: readonly string[] = [
+/** Files that hold credentials. */
+const SECRET_GLOBS: readonly string[] = [
   ...ENV_GLOBS,
   ...["*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx"],
   ...["id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk"],
@@ -18,7 +18,7 @@ export const SECRET_GLOBS: readonly string[] = [
 ];
 
 /** Exceptions to `SECRET_GLOBS`: templates, which are meant to be shared. */
-export const TEMPLATE_GLOBS: readonly string[] = ["example", "sample", "template", "dist"].flatMap((word) => [
+const TEMPLATE_GLOBS: readonly string[] = ["example", "sample", "template", "dist"].flatMap((word) => [
   `.env*.${word}`,
   `.env-${word}`,
   `.env_${word}`,
@@ -30,7 +30,7 @@ export const TEMPLATE_GLOBS: readonly string[] = ["example", "sample", "template
 export const SECRET_FOLDERS: readonly string[] = [".ssh", ".gnupg", ".aws", ".azure", ".config/gcloud", ".config/gh"];
 
 /** Files and folders that make programs run or configure an agent. All that such a folder holds is protected. */
-export const PROTECTED_GLOBS: readonly string[] = [
+const PROTECTED_GLOBS: readonly string[] = [
   ...[".git", ".gitmodules", ".gitconfig", ".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml"],
   ...[".vscode", "*.code-workspace", ".devcontainer", ".devcontainer.json", ".idea", ".github/workflows"],
   ...[".claude", ".agents", ".reins", ".cursor", ".codex", ".mcp.json", ".github/hooks"],
