@@ -4,10 +4,10 @@ import fc from "fast-check";
 import { AppliedEdits } from "../src/core/changes/applied";
 import { applyHunks, splitHunks } from "../src/core/changes/hunks";
 import { State } from "../src/core/session/state";
+import { visible, visibleLine } from "../src/core/visible";
 import { Comparison } from "../src/vscode/review/comparison";
 import { withLineEndsOf } from "../src/vscode/review/line-ends";
 import { Requests } from "../src/vscode/review/requests";
-import { visible, visibleLine } from "../src/vscode/review/visible";
 import { story } from "./support/agent";
 import { callsAll, says } from "./support/model-server";
 

@@ -3,7 +3,8 @@ import type { Row } from "../core/session/transcript-rows";
 
 export type { TurnEnd } from "../core/session/events";
 export type { CallRow, Row, Step, ThoughtRow, UserRow } from "../core/session/transcript-rows";
-export { extended, finder, isLook } from "../core/session/transcript-rows";
+export { extended, finder } from "../core/session/transcript-rows";
+export { visible } from "../core/visible";
 export type { Status };
 
 /** Rows travel, and are put on the page, this many at a time. */

@@ -71,6 +71,23 @@ describe("the panel's states", () => {
     await text("Left alone.").waitFor();
   });
 
+  it("shows a sub-agent's steps while it works", async () => {
+    const hold = gate();
+    const task = { description: "Find n", prompt: "Where is n set?" };
+    server.script(
+      calls("agent", task),
+      calls("read", { file_path: "a.ts" }),
+      says("In a.ts.", { reasoning: "It is the first line.", hold }),
+      says("Reported."),
+    );
+    await editor.send("Delegate");
+    await panel.locator(".sub-agent").getByText("It is the first line.").waitFor();
+    await editor.screenshot("sub-agent", "sidebar");
+    hold.open();
+    await text("Reported.").waitFor();
+    await panel.locator(".sub-agent").waitFor({ state: "detached" });
+  });
+
   it("shows a stored sub-agent, a compaction and what undo does not cover", async () => {
     storeConversation(editor);
     await editor.command("Reins: Show History");

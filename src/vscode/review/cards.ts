@@ -1,4 +1,5 @@
 import type { ApprovalCard, Card } from "../../bridge/review";
+import { visible, visibleLine } from "../../core/visible";
 import { displayPath, type Workspace } from "../../core/workspace";
 import type { App } from "../app";
 import type { Approval } from "./approval";
@@ -6,7 +7,6 @@ import { answer, unusualFolder } from "./confirm";
 import { conversationTitle, isCurrent, showRequest } from "./conversation";
 import type { Request, Requests } from "./requests";
 import { fileRow } from "./rows";
-import { visible, visibleLine } from "./visible";
 
 /** Shows the open requests in the panel, and takes its answers. */
 export function registerCards(app: App, requests: Requests): void {

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { Emitter } from "../../core/emitter";
+import { visibleLine } from "../../core/visible";
 import { displayPath } from "../../core/workspace";
 import type { App } from "../app";
 import { realPathOf } from "../buffers";
@@ -11,7 +12,6 @@ import { closeTabs } from "./diff-tabs";
 import { ORIGINAL, originalUri } from "./originals";
 import { type Reviewed, type ReviewedFiles, TYPING_PAUSE_MS } from "./reviewed";
 import { fileRow } from "./rows";
-import { visibleLine } from "./visible";
 
 /** The Changes list of the conversation on show, kept in step with its log and with the user's own editing. */
 export class Changes implements ReviewedFiles {

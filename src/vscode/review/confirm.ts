@@ -1,9 +1,9 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { CallApproval } from "../../core/permissions/approval";
+import { visible, visibleLine } from "../../core/visible";
 import { displayPath, type Workspace, workingFolder } from "../../core/workspace";
 import type { Approval, Choice, Proposal } from "./approval";
-import { visible, visibleLine } from "./visible";
 
 const confirming = new WeakSet<Approval>();
 

@@ -1,8 +1,8 @@
 import { t } from "@vscode/l10n";
 import { State } from "../../core/session/state";
+import { visibleLine } from "../../core/visible";
 import type { App } from "../app";
 import type { Request } from "./requests";
-import { visibleLine } from "./visible";
 
 /** Whether the request belongs with the conversation on show. One that has no open conversation always does. */
 export function isCurrent(app: App, request: Request): boolean {

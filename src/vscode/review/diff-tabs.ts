@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
+import { visibleLine } from "../../core/visible";
 import type { App } from "../app";
 import { showError } from "../messages";
 import type { Approval, Proposal } from "./approval";
@@ -8,7 +9,6 @@ import { isCurrent } from "./conversation";
 import { originalUri } from "./originals";
 import { PROPOSED, proposalAt, proposedUri } from "./proposed-documents";
 import type { Requests } from "./requests";
-import { visibleLine } from "./visible";
 
 const { tabGroups } = vscode.window;
 

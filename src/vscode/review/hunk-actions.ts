@@ -1,11 +1,11 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
+import { visibleLine } from "../../core/visible";
 import { type App, command } from "../app";
 import type { Change } from "./comparison";
 import { PROPOSED } from "./proposed-documents";
 import type { Reviewed, ReviewedFiles } from "./reviewed";
 import { expanded } from "./rows";
-import { visibleLine } from "./visible";
 
 /** Answers for single hunks: links above each one in the editor, keys for the one at the cursor, and the panel's rows. */
 export function registerHunkActions(app: App, files: ReviewedFiles): void {

@@ -1,6 +1,7 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { CallApproval } from "../../core/permissions/approval";
+import { visibleLine } from "../../core/visible";
 import { displayPath } from "../../core/workspace";
 import type { App } from "../app";
 import { plain, showError } from "../messages";
@@ -8,7 +9,6 @@ import type { Approval } from "./approval";
 import { answer, unusualFolder } from "./confirm";
 import { conversationTitle, isCurrent, showRequest } from "./conversation";
 import type { Request, Requests } from "./requests";
-import { visibleLine } from "./visible";
 
 const LONGEST_SHOWN = 200;
 

@@ -1,8 +1,8 @@
 import type { FileRow, HunkView } from "../../bridge/review";
 import { countChanges } from "../../core/changes/hunks";
+import { visible, visibleLine } from "../../core/visible";
 import { displayPath, type Workspace } from "../../core/workspace";
 import type { Change, Comparison } from "./comparison";
-import { visible, visibleLine } from "./visible";
 
 /** The panel gives a glance. The diff editor has the rest. */
 const MOST = { hunks: 30, lines: 30, columns: 300 };

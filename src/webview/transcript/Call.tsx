@@ -1,9 +1,10 @@
 import { t } from "@vscode/l10n";
 import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
-import type { CallRow } from "../../bridge/transcript";
+import { type CallRow, visible } from "../../bridge/transcript";
 import { send } from "../host";
 import { Button, Icon, IconButton } from "../ui/controls";
+import { appearance, opensByItself } from "./appearance";
 import { guessTitle, proposedPatch, stringFields } from "./arguments";
 import { FileLink, withFileLinks } from "./markdown/Inline";
 import { placeOf } from "./markdown/paths";
@@ -27,7 +28,7 @@ export function Call({ call, name = "call", nested }: { call: CallRow; name?: st
   );
   const subject = (
     <span class={`subject truncate${isCommand ? " mono" : ""}${isFile ? " path" : ""}`}>
-      <bdi>{title}</bdi>
+      <bdi>{visible(title)}</bdi>
     </span>
   );
 
@@ -61,10 +62,13 @@ export function Call({ call, name = "call", nested }: { call: CallRow; name?: st
         {isCommand && (title.length > 32 || title.includes("\n") || !hasOutput) && <CommandText text={title} />}
         {proposed && <Patch patch={proposed} path={title} live={call.state === "writing"} />}
         {diffs.map((diff) => (
-          <Patch patch={diff.patch} path={diff.path} />
+          <>
+            {(diffs.length > 1 || !isEdit) && <DiffHeading diff={diff} />}
+            <Patch patch={diff.patch} path={diff.path} />
+          </>
         ))}
         {nested}
-        {hasOutput && <Output call={call} isTerse={isEdit && diffs.length > 0} isCommand={isCommand} />}
+        {hasOutput && <Output call={call} isTerse={Boolean(isEdit) && diffs.length > 0} isCommand={isCommand} />}
       </Disclosure>
       {call.uncovered?.length ? (
         <p class="notice warn small">
@@ -74,45 +78,6 @@ export function Call({ call, name = "call", nested }: { call: CallRow; name?: st
       ) : null}
     </>
   );
-}
-
-/** Changes and what commands print are what people watch for. The rest is open only while it moves. */
-function opensByItself({ name, state, text, diffs, child }: CallRow): boolean {
-  const { isEdit = false, isCommand = false } = appearance(name);
-  if (state === "ok") return isCommand ? text !== "" : Boolean(diffs?.length);
-  if (state === "error") return isCommand;
-  if (state === "running") return isEdit || text !== "" || child !== undefined;
-  return isEdit && (state === "writing" || state === "waiting" || state === "asking");
-}
-
-function appearance(name: string): { verb: string; icon: string; isCommand?: boolean; isEdit?: boolean } {
-  switch (name) {
-    case "read":
-      return { verb: t("Read"), icon: "file" };
-    case "grep":
-      return { verb: t("Search"), icon: "search" };
-    case "glob":
-      return { verb: t("List"), icon: "files" };
-    case "edit":
-      return { verb: t("Edit"), icon: "edit", isEdit: true };
-    case "write":
-      return { verb: t("Write"), icon: "new-file", isEdit: true };
-    case "bash":
-    case "pwsh":
-      return { verb: "", icon: "terminal", isCommand: true };
-    case "task":
-      return { verb: t("Task"), icon: "play", isCommand: true };
-    case "job":
-      return { verb: t("Job"), icon: "server-process" };
-    case "todo_write":
-      return { verb: t("To-dos"), icon: "checklist" };
-    case "ask_user_question":
-      return { verb: t("Question"), icon: "question" };
-    case "agent":
-      return { verb: t("Sub-agent"), icon: "hubot" };
-    default:
-      return { verb: name, icon: "tools" };
-  }
 }
 
 function Outcome({ call }: { call: CallRow }) {
@@ -140,10 +105,22 @@ function Outcome({ call }: { call: CallRow }) {
   ) : null;
 }
 
+function DiffHeading({ diff }: { diff: NonNullable<CallRow["diffs"]>[number] }) {
+  return (
+    <div class="step small">
+      <FileLink place={{ path: diff.path, line: firstLine(diff.patch) }}>
+        <span class="subject path truncate">
+          <bdi>{visible(diff.path)}</bdi>
+        </span>
+      </FileLink>
+    </div>
+  );
+}
+
 function CommandText({ text }: { text: string }) {
   return (
     <Scrollable class="box command">
-      <pre>{text}</pre>
+      <pre>{visible(text)}</pre>
     </Scrollable>
   );
 }

@@ -10,10 +10,7 @@ const LONGEST = 8000;
 
 /** The content of a paragraph, heading or cell. Nothing in it becomes markup but by the cases below. */
 export function Inline({ text }: { text: string }) {
-  return useMemo(
-    () => (text.length > LONGEST ? <span class="said">{text}</span> : <>{elements(lexInline(text))}</>),
-    [text],
-  );
+  return useMemo(() => (text.length > LONGEST ? <span class="said">{text}</span> : elements(lexInline(text))), [text]);
 }
 
 export function FileLink({ place, children }: { place: Place; children: ComponentChildren }) {
