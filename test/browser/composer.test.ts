@@ -3,8 +3,7 @@ import { type Composing, launchComposing } from "../support/editor/composing";
 import { calls, gate, says } from "../support/model-server";
 import { seriousFindings, until } from "../support/panel";
 
-describe("the composer", function () {
-  this.bail(true);
+describe("the composer", () => {
   let editor: Composing;
   const typed = () => editor.composer.inputValue();
   const queue = () => editor.panel.getByRole("list", { name: "Queued" });
@@ -19,11 +18,10 @@ describe("the composer", function () {
   }
 
   before(async () => {
-    editor = await launchComposing({ files: { "a.txt": "one\n", "AGENTS.md": "Be brief.\n" } });
+    editor = await launchComposing({
+      files: { "a.txt": "one\n", "AGENTS.md": "Be brief.\n", ".claude/commands/greet.md": "Say hello to $ARGUMENTS\n" },
+    });
     await editor.setSidebarWidth(300);
-  });
-  afterEach(async function () {
-    if (this.currentTest?.state === "failed") await editor.screenshot(`failed-${this.currentTest.title.slice(0, 20)}`);
   });
   after(() => editor?.close());
 
@@ -146,6 +144,7 @@ describe("the composer", function () {
   it("completes slash commands", async () => {
     await editor.composer.fill("/");
     await editor.option("/compact").waitFor();
+    await editor.option("/greet").waitFor();
     await editor.composer.pressSequentially("in");
     await editor.composer.press("Tab");
     await until(typed, "/init ");

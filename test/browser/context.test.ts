@@ -15,8 +15,7 @@ export const count: number = "none";
 `;
 const PICTURE = readFileSync(join(__dirname, "../../media/icon.png"));
 
-describe("context for a message", function () {
-  this.bail(true);
+describe("context for a message", () => {
   let editor: Composing;
   const press = (key: string) => editor.page.keyboard.press(key);
   const write = (name: string, text: string) => writeFileSync(join(editor.folder, name), text);
@@ -47,9 +46,6 @@ describe("context for a message", function () {
     const files = { "src/cart.ts": CART, "docs/说明 一.md": "中文说明\n", ".env": "TOKEN=old\n", "gone.txt": "x" };
     editor = await launchComposing({ files: { ...files, "tsconfig.json": "{}", "logo.png": PICTURE } });
     await editor.setSidebarWidth(300);
-  });
-  afterEach(async function () {
-    if (this.currentTest?.state === "failed") await editor.screenshot(`failed-${this.currentTest.title.slice(0, 20)}`);
   });
   after(() => editor?.close());
 

@@ -5,8 +5,7 @@ import { type Composing, launchComposing } from "../support/editor/composing";
 import { gate, says } from "../support/model-server";
 import { seriousFindings, until } from "../support/panel";
 
-describe("the history", function () {
-  this.bail(true);
+describe("the history", () => {
   let editor: Composing;
   const view = () => editor.panel.getByRole("dialog", { name: "History" });
   const titles = () => view().locator(".history-open > .row").allInnerTexts();
@@ -31,9 +30,6 @@ describe("the history", function () {
     await editor.hand("paste", "notes.txt", "Some notes");
     await editor.ask("Mind the 折扣 too");
     await editor.ask("And the tax");
-  });
-  afterEach(async function () {
-    if (this.currentTest?.state === "failed") await editor.screenshot(`failed-${this.currentTest.title.slice(0, 20)}`);
   });
   after(() => editor?.close());
 
@@ -85,7 +81,7 @@ describe("the history", function () {
     await view().getByRole("searchbox").press("ArrowDown");
     await editor.page.keyboard.press("F2");
     await editor.answerInput("Rename Conversation", "长任务");
-    await until(titles, ["长任务", "Fix the cart", "Fix the cart"]);
+    await until(titles, ["长任务", "Fork: Fix the cart", "Fix the cart"]);
   });
 
   it("exports as Markdown", async () => {
@@ -102,7 +98,7 @@ describe("the history", function () {
     assert.equal(readdirSync(logs()).length, 3);
     await act(entry("长任务"), "Delete");
     await editor.answerModal("Delete");
-    await until(titles, ["Fix the cart", "Fix the cart"]);
+    await until(titles, ["Fork: Fix the cart", "Fix the cart"]);
     assert.equal(readdirSync(logs()).length, 2);
   });
 
@@ -123,7 +119,7 @@ describe("the history", function () {
     assert.equal(readFileSync(join(logs(), "newer.jsonl"), "utf8"), newer);
   });
 
-  it("is accessible in each kind of theme, and closes on Esc", async () => {
+  it("is accessible in each kind of theme, and closes on Esc or New Chat", async () => {
     for (const theme of ["light", "high-contrast", "dark"] as const) {
       await editor.setTheme(theme);
       await entry("Fix the cart").first().hover();
@@ -131,6 +127,9 @@ describe("the history", function () {
       assert.deepEqual(await seriousFindings(editor.panel), []);
     }
     await view().getByRole("searchbox").press("Escape");
+    await until(editor.hasCaret, true);
+    await show();
+    await editor.command("Reins: New Chat");
     await until(editor.hasCaret, true);
   });
 });

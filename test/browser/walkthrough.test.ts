@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Editor, launchEditor } from "../support/editor";
+import { eventually } from "../support/editor/reviewing";
 import { calls, type ModelServer, says, startModelServer } from "../support/model-server";
 import { until } from "../support/panel";
 
-describe("the first minute", function () {
-  this.bail(true);
+describe("the first minute", () => {
   let editor: Editor;
   let server: ModelServer;
   const step = (id: string) => editor.page.locator(`.getting-started-step[data-step-id$="#${id}"]`);
@@ -24,7 +24,11 @@ describe("the first minute", function () {
   });
 
   it("ticks off the first step only for a key that works", async () => {
-    await editor.command("Reins: Get Started");
+    // With no network, VS Code takes some seconds to register an extension's walkthroughs.
+    await eventually(async () => {
+      await editor.command("Reins: Get Started");
+      await step("model").waitFor({ timeout: 3000 });
+    });
     await step("model").getByRole("button", { name: "Set API Key" }).click();
     await editor.answerInput("API key for test", "sk-wrong");
     await editor.quickInput.locator(".monaco-inputbox.error").waitFor();

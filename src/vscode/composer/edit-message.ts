@@ -2,8 +2,8 @@ import { t } from "@vscode/l10n";
 import type { Source } from "../../bridge/composer";
 import type { Agent } from "../../core/agent/agent";
 import type { EventOf } from "../../core/session/events";
-import { forkAt } from "../../core/session/fork";
 import { type App, command } from "../app";
+import { openFork } from "../history/actions";
 import { rewindForEdit } from "../undo/commands";
 import type { AttachedChips } from "./chips";
 import type { Outbox } from "./outbox";
@@ -54,11 +54,11 @@ export class MessageEditor {
   }
 
   private async fork(seq: number): Promise<void> {
-    const { conversations, host, panel } = this.app;
+    const { conversations, panel } = this.app;
     const { session } = conversations.active;
     const event = session.events[seq];
     await this.cancel();
-    await conversations.open(forkAt(host, session, seq));
+    await openFork(this.app, session, seq);
     await panel.reveal();
     if (event?.type === "user") this.outbox.restore({ text: event.text, sources: sourcesOf(event) });
     panel.post({ type: "composer/focus" });

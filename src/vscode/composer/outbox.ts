@@ -3,6 +3,7 @@ import type { Source } from "../../bridge/composer";
 import type { Agent } from "../../core/agent/agent";
 import { Emitter } from "../../core/emitter";
 import type { UserInput } from "../../core/session/events";
+import { State } from "../../core/session/state";
 import type { App } from "../app";
 import { showError } from "../messages";
 import type { AttachedChips } from "./chips";
@@ -49,10 +50,10 @@ export class Outbox {
       conversations.active.removeQueued(id);
     });
     conversations.onDidSwitch(() => {
-      // A conversation without a log is not in the history, so there is no way back to its queue.
+      // The user may never return to a conversation that has not begun, so its queue comes along.
       for (const message of this.posted) {
         const waiting = queued(message);
-        if (!waiting || message.agent.running || message.agent.session.isSaved) continue;
+        if (!waiting || message.agent.running || message.agent.session.fold(State).userMessages.length > 0) continue;
         message.agent.removeQueued(waiting.id);
         this.takeBack(message);
       }

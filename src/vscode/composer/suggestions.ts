@@ -94,10 +94,15 @@ function suggestViews(word: string): Suggestion[] {
     .map((view) => ({ ...view, mention: { kind: view.label } }));
 }
 
-async function suggestCommands(_host: Host, word: string): Promise<Suggestion[]> {
+async function suggestCommands(host: Host, word: string): Promise<Suggestion[]> {
   const commands = [
     { icon: "fold", label: "/compact", detail: t("Summarise the conversation; add what to focus on") },
     { icon: "book", label: "/init", detail: t("Draft an AGENTS.md for this project") },
+    ...(await host.extensions.commands()).map(({ name, hint, description }) => ({
+      icon: "symbol-event",
+      label: `/${name}`,
+      detail: [hint, description].filter(Boolean).join(" · "),
+    })),
   ];
   const position = ({ label }: Suggestion) => label.toLowerCase().indexOf(word.toLowerCase());
   return commands.filter((command) => position(command) >= 0).sort((a, b) => position(a) - position(b));

@@ -15,7 +15,7 @@ export const historyActions: Record<HistoryAction, (app: App, id: string) => Pro
 
   async fork(app, id) {
     const session = await sessionOf(app, id);
-    await open(app, forkAt(app.host, session, session.events.length - 1));
+    await openFork(app, session, session.events.length - 1);
   },
 
   async rename(app, id) {
@@ -52,6 +52,13 @@ export async function exportConversation({ host }: App, session: Session): Promi
   if (!uri) return;
   await vscode.workspace.fs.writeFile(uri, Buffer.from(toMarkdown(session)));
   await vscode.window.showTextDocument(uri);
+}
+
+/** Shows a copy of the conversation up to `seq`, under a title that tells the two apart. */
+export async function openFork(app: App, session: Session, seq: number): Promise<void> {
+  await open(app, forkAt(app.host, session, seq));
+  const fork = app.conversations.active.session;
+  if (titleOf(fork)) fork.append({ type: "title", title: t("Fork: {0}", titleOf(fork)) });
 }
 
 async function open({ conversations, panel }: App, id: string): Promise<void> {

@@ -18,6 +18,7 @@ const found = signal<{ entries: HistoryEntry[]; total: number } | undefined>(und
 
 on("history/show", () => ask({}));
 on("history/hide", close);
+on("composer/focus", close);
 on("history/entries", (message) => {
   if (query.value) found.value = message;
 });
