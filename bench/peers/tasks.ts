@@ -106,7 +106,7 @@ const rename: Task = {
   },
 };
 
-const MAKEFILE = `CFLAGS = -std=c99 -Wall -Wextra -Wconversion -Wcast-qual
+const MAKEFILE = `CFLAGS = -I. -std=c99 -Wall -Wextra -Wconversion -Wcast-qual
 TOOLS = CMakeCCompilerId.c CheckFileOffsetBits.c cmark-fuzz.c feature_tests.c harness.c main.c
 libcmark.a: $(patsubst %.c,%.o,$(filter-out $(TOOLS),$(sort $(wildcard *.c))))
 \tar rcs $@ $^
@@ -142,7 +142,7 @@ const exploration: Task = {
   prepare: copyLodash,
   // It follows imports, and at every tenth step asks who else uses the module.
   async play(model) {
-    const found = new Set(["cloneDeep", "merge", "isEqual", "orderBy"]);
+    const found = new Set(["cloneDeep", "merge", "isEqual", "orderBy", "uniqBy"]);
     let step = 1;
     for (const name of found) {
       await model.read(`${name}.js`);
