@@ -73,7 +73,7 @@ describe("the panel's states", () => {
 
   it("shows a sub-agent's steps while it works", async () => {
     const hold = gate();
-    const task = { description: "Find n", prompt: "Where is n set?" };
+    const task = { prompt: "Where is n set?" };
     server.script(
       calls("agent", task),
       calls("read", { file_path: "a.ts" }),
