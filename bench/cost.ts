@@ -64,7 +64,7 @@ runScript(async () => {
   );
 
   let steps = [];
-  await timed(`trace of ${STEPS} steps`, () => ({ steps } = traceOf([session.events])));
+  await timed(`trace of ${STEPS} steps`, async () => ({ steps } = await traceOf([session.events])));
   await timed("its last request", () => requestBodyOf([session.events], steps.at(-1)));
   await timed("its redacted export", () => exportRecording(host, [session.events]));
 

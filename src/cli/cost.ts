@@ -21,7 +21,7 @@ export async function costCommand(args: string[]): Promise<number> {
   if (values.csv && values.json) throw new UsageError("Choose one of --csv and --json.");
   if (positionals.length > 0) {
     if (days) throw new UsageError("--days does not apply to one conversation.");
-    const trace = traceOf((await openRecording(positionals, values.cwd)).recording);
+    const trace = await traceOf((await openRecording(positionals, values.cwd)).recording);
     printOut(
       values.json ? JSON.stringify(trace) : values.csv ? callsCsv(trace).trimEnd() : describeConversation(trace),
     );

@@ -17,7 +17,7 @@ export async function openRecording(positionals: string[], cwd: string | undefin
   let recording: Recording;
   if (file?.isFile()) {
     if (file.size > LARGEST_FILE_MB * 2 ** 20) throw new Error(`${name} is larger than ${LARGEST_FILE_MB} MB.`);
-    recording = importRecording(new TextDecoder().decode(await readFile(name)), name);
+    recording = await importRecording(new TextDecoder().decode(await readFile(name)), name);
     return { recording, folder: cwd ?? "." };
   }
   if (/[./\\]/.test(name)) throw new Error(`There is no file ${name}.`);

@@ -32,12 +32,12 @@ export async function replayCommand(args: string[]): Promise<number> {
     return 0;
   }
   const report = await runAgain(recording, { cwd: folder, encoding: values.encoding }, approve === "all");
-  printOut(describeReport(report, recording));
+  printOut(await describeReport(report, recording));
   return report.difference ? 1 : 0;
 }
 
 async function stepThrough(recording: Recording): Promise<void> {
-  const { steps } = traceOf(recording);
+  const { steps } = await traceOf(recording);
   const keyboard = process.stdin.isTTY && process.stdout.isTTY ? createInterface({ input: process.stdin }) : undefined;
   const lines = keyboard?.[Symbol.asyncIterator]();
   if (keyboard) printError("Enter shows the next step, and q ends.");
@@ -78,12 +78,15 @@ async function runAgain(recording: Recording, place: { cwd: string; encoding?: s
   }
 }
 
-function describeReport({ same, skipped, declined, difference }: ReplayReport, recording: Recording): string {
+async function describeReport(
+  { same, skipped, declined, difference }: ReplayReport,
+  recording: Recording,
+): Promise<string> {
   const advice = declined > 0 ? `\nNot approved: ${declined}. Use a terminal, or --approve all for commands.` : "";
   const counts = `Results that came out the same: ${same}. Calls not run again: ${skipped}.${advice}`;
   if (!difference) return `No difference. ${counts}`;
   const { recorded, outcome, text } = difference;
-  const step = traceOf(recording).steps.find(({ log, seq }) => log === 0 && seq === recorded.seq);
+  const step = (await traceOf(recording)).steps.find(({ log, seq }) => log === 0 && seq === recorded.seq);
   const lines = splitHunks(recorded.text, text).flatMap(({ removed, added }) => [
     ...removed.map((line) => `- ${line.trimEnd()}`),
     ...added.map((line) => `+ ${line.trimEnd()}`),

@@ -26,7 +26,7 @@ export async function traceCommand(args: string[]): Promise<number> {
   const collector = collectorUrl(values.otlp ?? "");
   if ("otlp" in modes && !collector) throw new UsageError(`--otlp takes an http or https URL, not "${values.otlp}".`);
   const { recording, folder } = await openRecording(positionals, cwd);
-  const trace = traceOf(recording);
+  const trace = await traceOf(recording);
 
   if (number) {
     const step = trace.steps[number - 1];

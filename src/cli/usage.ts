@@ -15,6 +15,7 @@ reins run [options] PROMPT     Work on a task. "-" reads the prompt from standar
   --resume ID|last             Go on with a conversation
   --max-steps N                Default: 100
   --budget AMOUNT              The most that this task may cost
+  --day-budget AMOUNT          The most to spend today, counting all windows (default: 25 USD)
   --currency USD|CNY           Default: USD
   --schema FILE                End with one JSON value that satisfies this JSON Schema
   --until COMMAND              Keep working until this check passes

@@ -51,11 +51,16 @@ describe("the ledger", () => {
     });
   }
 
-  it("marks a call that ended without usage as an estimate", async () => {
-    const { agent, send } = await story({ model: [says("Hello there.", { usage: false })] });
+  it("marks a call that ended without usage as an estimate, with the hit that it should have had", async () => {
+    const { agent, send, events, server } = await story({ model: [says("One."), says("Two.", { usage: false })] });
+    await send(prose(400));
     await send();
-    assert.equal(totalOf(agent).estimated, 1);
-    assert.match(costSummary(agent.session), /≈\$0\.000\d/);
+    assert.deepEqual(
+      events("call").map(({ estimated }) => estimated),
+      [undefined, true],
+    );
+    assert.equal(events("call")[1]?.usage.cached, server.requests[1]?.usage?.cached);
+    assert.match(costSummary(agent.session), /≈\$0\.00\d/);
   });
 
   it("shows an unknown price as unknown, and follows the account's currency", async () => {

@@ -45,7 +45,7 @@ describe("the trace", () => {
       agent.choose({ effort: "off" });
       await send("Three.");
       const recording = await recordingOf(host, agent.session.events);
-      const { steps } = traceOf(recording);
+      const { steps } = await traceOf(recording);
       const bodies = await Promise.all(steps.filter((step) => step.call).map((step) => requestBodyOf(recording, step)));
       assert.deepEqual(
         bodies,
@@ -67,7 +67,7 @@ describe("the trace", () => {
     await send();
     await agent.compact();
     await send();
-    const [read] = traceOf([agent.session.events]).tools;
+    const [read] = (await traceOf([agent.session.events])).tools;
     assert.equal(read?.cost.USD?.toFixed(10), ((read!.tokens * (0.3 + 2 * 0.006)) / 1e6).toFixed(10));
   });
 

@@ -4,7 +4,8 @@ import type { Host } from "../host";
 import type { Model } from "../model/model";
 import { addTo, amountIn, type Cost, costOf, formatAmount, type Unit } from "../model/money";
 import { type Currency, type Price, priceAt } from "../model/prices";
-import { type CallRecord, costOfCall, type Served } from "../session/calls";
+import { CacheWatch } from "../session/cache-watch";
+import { type CallRecord, costOfCall, type Served, sendsHistory } from "../session/calls";
 import { Ledger } from "../session/ledger";
 import type { Agent } from "./agent";
 import type { Admission, BudgetLimit, Cap, DayBook, PlannedCall, Spending } from "./budget";
@@ -107,7 +108,8 @@ export class BudgetKeeper implements Spending {
     const release = this.reserve(agent, costOf({ uncached: input, output: maxTokens }, price));
     if (!release) return undefined;
     const { prices } = this.host.settings();
-    const settle = (record: CallRecord) => {
+    const settle = (given: CallRecord) => {
+      const record = given.estimated && sendsHistory(given) ? withLikelyHit(agent, given) : given;
       // Asked again, because the account's currency is learnt while the first call runs.
       const paid = priceAt(call.model, record.startedAt, { currency: this.currency, prices });
       release(costOf(record.usage, paid), () => enter(agent, record, paid, served));
@@ -147,6 +149,13 @@ async function inTurn<T>(signal: AbortSignal, attempt: () => Promise<T | undefin
     if (result) return result;
     await sleep(WAIT_MS * (0.5 + Math.random()), undefined, { signal });
   }
+}
+
+/** A stopped call was most likely served from the cache like any other, and a long one priced as a miss is far off. */
+function withLikelyHit({ session }: Agent, record: CallRecord): CallRecord {
+  const { usage } = record;
+  const hit = Math.min(usage.uncached, session.fold(CacheWatch).warmTokens(record, record.startedAt));
+  return { ...record, usage: { ...usage, cached: usage.cached + hit, uncached: usage.uncached - hit } };
 }
 
 function unreserved(caps: Cap[]): number {

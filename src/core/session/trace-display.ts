@@ -32,7 +32,7 @@ export function describeStep(step: Step) {
   const cost = formatCost(step.cost);
   const duration = kind === "user" ? "" : formatDuration(step.durationMs);
   return {
-    name: kind === "user" ? t("Message") : call?.answeredBy || step.name,
+    name: kind === "user" ? t("Message") : call?.answeredBy || (call ? step.name.replace(/^.*?\//, "") : step.name),
     detail: [step.detail, marks.length > 0 && `(${marks.join(", ")})`].filter(Boolean).join(" "),
     duration,
     firstToken: call?.firstTokenMs === undefined ? "" : formatDuration(call.firstTokenMs),

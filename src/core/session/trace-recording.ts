@@ -32,7 +32,10 @@ export async function requestBodyOf(recording: Recording, { log, request, number
     offline,
     async () => undefined,
   ).get(id);
-  return model.body(requestAt(events, request));
+  await setImmediate();
+  const sent = requestAt(events, request);
+  await setImmediate();
+  return model.body(sent);
 }
 
 /** The text of a trace file: without secrets, images, or the paths of the project and the home folder. */
@@ -68,7 +71,7 @@ export async function exportRecording(
   return `{"format":"${FORMAT}","version":${FORMAT_VERSION},"logs":[${logs.join(",")}]}\n`;
 }
 
-export function importRecording(text: string, name: string): Recording {
+export async function importRecording(text: string, name: string): Promise<Recording> {
   const log = z
     .array(z.looseObject({ type: z.string(), seq: z.int(), at: z.number() }))
     .refine((events) => events[0]?.type === "header" && typeof events[0].cwd === "string", "a log has no header")
@@ -80,7 +83,7 @@ export function importRecording(text: string, name: string): Recording {
     if (!file.success) throw new Error(z.prettifyError(file.error));
     const recording = file.data.logs as unknown as Recording;
     // Reading it once finds an event that lacks a field.
-    traceOf(recording);
+    await traceOf(recording);
     return recording;
   } catch (error) {
     throw new Error(t("{0} cannot be read as a trace. {1}", name, messageOf(error)));

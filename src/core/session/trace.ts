@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { addTo, type Cost } from "../model/money";
 import { firstLine } from "../text";
 import { CacheWatch, type Shortfall } from "./cache-watch";
@@ -56,11 +57,15 @@ export interface ToolTotals {
   cost: Cost;
 }
 
+/** A long conversation must not hold up the editor. */
+const EVENTS_AT_ONCE = 1000;
+
 /** Every message, model call and tool call of a recording. */
-export function traceOf(recording: Recording): Trace {
+export async function traceOf(recording: Recording): Promise<Trace> {
   const [root] = recording;
   const present = new Set(recording.map((log) => headerOf(log).id));
-  const steps = recording.flatMap((log, index) => stepsOf(log, index, present));
+  let steps: Step[] = [];
+  for (const [index, log] of recording.entries()) steps = steps.concat(await stepsOf(log, index, present));
   if (recording.length > 1) steps.sort((a, b) => a.start - b.start);
   for (const [index, step] of steps.entries()) step.number = index + 1;
   return {
@@ -76,14 +81,16 @@ export function headerOf(log: Log): EventOf<"header"> {
   return log[0] as EventOf<"header">;
 }
 
-function stepsOf(events: Log, log: number, present: Set<string>): Step[] {
+async function stepsOf(events: Log, log: number, present: Set<string>): Promise<Step[]> {
   const live = new Set(withoutRewound(events));
   const { shortfalls } = foldEvents(CacheWatch, events);
+  await setImmediate();
   const carrying = carryingCosts(events);
   const steps: Step[] = [];
   let latestCall: number | undefined;
   for (const event of events) {
     const { seq, at } = event;
+    if (seq % EVENTS_AT_ONCE === 0) await setImmediate();
     // Written out field by field: spreading is many times slower, and a long conversation has thousands of steps.
     const rewound = !live.has(event);
     if (event.type === "call" && !present.has(event.child?.id ?? "")) {

@@ -52,7 +52,7 @@ export function registerExports(app: App) {
     const url = collectorUrl(endpoint ?? "");
     if (!url) return;
     await context.globalState.update(COLLECTOR_KEY, endpoint);
-    const count = await sendSpans(traceOf(await record()), url, fetch);
+    const count = await sendSpans(await traceOf(await record()), url, fetch);
     void vscode.window.showInformationMessage(plain(t("Sent {0} spans to {1}.", count, url.origin)));
   });
 
@@ -60,9 +60,9 @@ export function registerExports(app: App) {
     record,
     saveUsage: (since: number) =>
       save("reins-usage.csv", async () => BOM + usageCsv((await readUsage(host.store, { since })).rows)),
-    saveCalls: (recording: Recording) => save("reins-calls.csv", async () => BOM + callsCsv(traceOf(recording))),
+    saveCalls: (recording: Recording) => save("reins-calls.csv", async () => BOM + callsCsv(await traceOf(recording))),
     async openRequest(recording: Recording, place: { log: number; seq: number }): Promise<void> {
-      const { id, steps } = traceOf(recording);
+      const { id, steps } = await traceOf(recording);
       const step = steps.find(({ log, seq }) => log === place.log && seq === place.seq);
       if (!step) return;
       const uri = vscode.Uri.from({ scheme: REQUEST_SCHEME, path: `/${id}/request-${step.number}.json` });

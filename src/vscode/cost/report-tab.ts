@@ -84,7 +84,7 @@ export class ReportTab {
   }
 
   private async reportOn(recording: Recording): Promise<Report> {
-    const trace = traceOf(recording);
+    const trace = await traceOf(recording);
     if (this.kind === "trace") return { kind: "trace", trace };
     const { store, now } = this.app.host;
     const { report: usage } = await readUsage(store, { since: periodStart(this.days, now()) });
