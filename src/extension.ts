@@ -8,6 +8,7 @@ import { registerCost } from "./vscode/cost/register";
 import { registerHistory } from "./vscode/history/register";
 import { createEditorHost } from "./vscode/host";
 import { registerJobs } from "./vscode/jobs/register";
+import { registerLanguage } from "./vscode/language/register";
 import { showError } from "./vscode/messages";
 import { Panel } from "./vscode/panel/panel";
 import { registerPermissions } from "./vscode/permissions/register";
@@ -36,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerProviders(app);
   registerPermissions(app);
   registerJobs(app);
+  registerLanguage(app);
   registerUndo(app);
   registerCost(app);
   registerSetup(app);

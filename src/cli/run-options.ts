@@ -34,6 +34,7 @@ export async function parseRunOptions(args: string[]): Promise<RunOptions> {
     resume: string,
     "max-steps": string,
     budget: string,
+    "day-budget": string,
     currency: string,
     schema: string,
     until: string,
@@ -59,6 +60,7 @@ export async function parseRunOptions(args: string[]): Promise<RunOptions> {
     sandbox: values.sandbox,
     maxSteps: positive("max-steps", values["max-steps"], "whole number"),
     taskBudget: positive("budget", values.budget, "number"),
+    dayBudget: positive("day-budget", values["day-budget"], "number"),
     currency: oneOf("currency", values.currency, ["USD", "CNY"]),
   };
   const choices = {

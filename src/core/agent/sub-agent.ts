@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { AppliedEdits } from "../changes/applied";
 import { claudeNames } from "../extending/claude-names";
 import { bodyOf, type Definition, type Definitions } from "../extending/definitions";
 import { listField, textField } from "../extending/front-matter";
@@ -73,10 +74,10 @@ async function delegate(child: Agent, prompt: string, signal: AbortSignal): Prom
   signal.addEventListener("abort", stop);
   const end = await child.send({ text: prompt }).finally(() => signal.removeEventListener("abort", stop));
   const { answer } = child.session.fold(State);
-  const id = child.session.isSaved ? child.session.id : undefined;
-  if (end.reason === "done") return { text: answer, child: id };
+  const trail = child.session.isSaved && { child: child.session.id, applied: child.session.fold(AppliedEdits).steps };
+  if (end.reason === "done") return { text: answer, ...trail };
   const cause = "message" in end ? end.message : "";
-  return { text: `The sub-agent did not finish. ${cause}\n${answer}`.trim(), outcome: "error", child: id };
+  return { text: `The sub-agent did not finish. ${cause}\n${answer}`.trim(), outcome: "error", ...trail };
 }
 
 function toolsFor({ host }: Agent, definition: Definition | undefined): string[] {

@@ -39,7 +39,10 @@ export async function runCall(
   };
   const show = (text: string) => agent.report({ type: "output", callId: call.id, text });
   const output = await watching(unforeseen, () => runWithDeadline(planned, { signal, show }));
-  if (!verdict.readOnly) host.secrets.invalidate();
+  if (!verdict.readOnly) {
+    host.secrets.invalidate();
+    uncovered.push(...(output.uncovered ?? []));
+  }
 
   const stopped = signal.aborted && !edits;
   // What a formatter in a hook does to an edit is undone with it.
@@ -54,7 +57,7 @@ export async function runCall(
     title: prepared.title,
     ...output,
     ...(changed.length > 0 && { changed: [...(output.changed ?? []), ...changed] }),
-    ...(uncovered.length > 0 && { uncovered }),
+    uncovered: uncovered.length > 0 ? uncovered : undefined,
     text: [output.text, ...remarks].filter(Boolean).join("\n") || "(no output)",
     outcome: stopped ? "stopped" : (output.outcome ?? "ok"),
     clearance,

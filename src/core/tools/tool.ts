@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { Agent } from "../agent/agent";
+import type { Step } from "../changes/applied";
 import type { FileDelta } from "../changes/checkpoints";
 import type { Draft, FileDiff, SeenFile } from "../changes/draft";
 import type { Host } from "../host";
@@ -65,6 +66,8 @@ export interface ToolOutput {
   todos?: Todo[];
   /** The id of a sub-agent's conversation. */
   child?: string;
+  /** A sub-agent's edits that nobody was asked about. */
+  applied?: Step[];
 }
 
 export interface Todo {
