@@ -76,7 +76,8 @@ const pi: Contender = {
     env: { ...KEY, PI_OFFLINE: "1", PI_TELEMETRY: "0" },
     files: { ".pi/agent/models.json": JSON.stringify({ providers: { deepseek: { baseUrl } } }) },
   }),
-  read: (ranges) => ranges.map((range) => call("read", { path: range.path, offset: range.from, limit: limitOf(range) })),
+  read: (ranges) =>
+    ranges.map((range) => call("read", { path: range.path, offset: range.from, limit: limitOf(range) })),
   edit: (path, replacements) => [
     call("edit", { path, edits: replacements.map((each) => ({ oldText: each.old, newText: each.new })) }),
   ],

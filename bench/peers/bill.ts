@@ -33,7 +33,10 @@ export function billOf({ requests, sideRequests }: Pick<Server, "requests" | "si
 /** The tool list, then each message. */
 export function partsOf({ body }: Request): string[] {
   const messages = body.messages.map((message) => {
-    const calls = message.tool_calls?.map(({ function: call }) => ({ name: call.name, args: JSON.parse(call.arguments) }));
+    const calls = message.tool_calls?.map(({ function: call }) => ({
+      name: call.name,
+      args: JSON.parse(call.arguments),
+    }));
     return written({ reasoning: message.reasoning_content, text: textOf(message), calls });
   });
   return [body.tools ? JSON.stringify(body.tools) : "", ...messages];

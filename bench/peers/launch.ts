@@ -18,7 +18,14 @@ export function launch(agent: Contender, url: string, prompt: string) {
   writeFiles(home, files ?? {});
   mkdirSync(join(base, "tmp"), { recursive: true });
   const PATH = [dirname(process.execPath), dirname(rgPath), "/usr/local/bin", "/usr/bin", "/bin"].join(delimiter);
-  const common = { PATH, HOME: home, TMPDIR: join(base, "tmp"), LANG: "C.UTF-8", SHELL: "/bin/bash", DO_NOT_TRACK: "1" };
+  const common = {
+    PATH,
+    HOME: home,
+    TMPDIR: join(base, "tmp"),
+    LANG: "C.UTF-8",
+    SHELL: "/bin/bash",
+    DO_NOT_TRACK: "1",
+  };
 
   const startedAt = performance.now();
   const child = spawn(process.execPath, args, {

@@ -63,7 +63,10 @@ async function longRows(agents: Contender[], rounds: number): Promise<Row[]> {
       return { label: `Gap after ${kind}, step ${step}, ms`, values, digits: 1, target: targets[index] };
     }),
   );
-  return [...gapRows, { label: "Peak memory, long run, MB", values: of((run) => run.megabytes), target: { ratio: 0.75 } }];
+  return [
+    ...gapRows,
+    { label: "Peak memory, long run, MB", values: of((run) => run.megabytes), target: { ratio: 0.75 } },
+  ];
 }
 
 async function stopRows(agents: Contender[], rounds: number): Promise<Row[]> {
@@ -109,7 +112,8 @@ async function billRows(agents: Contender[], tasks: Task[]): Promise<Row[]> {
     const values = total(otherTasks, "usd");
     rows.push({ label: "Whole bill of the other four, USD", values, digits: 4, target: { ratio: 0.5 } });
   }
-  if (tasks.length > 0) rows.push({ label: "Avoidable cache misses", values: total(tasks, "misses"), target: { amount: 0 } });
+  if (tasks.length > 0)
+    rows.push({ label: "Avoidable cache misses", values: total(tasks, "misses"), target: { amount: 0 } });
   return rows;
 }
 

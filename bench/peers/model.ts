@@ -35,7 +35,9 @@ export class ScriptedModel {
   async grep(pattern: string, path?: string): Promise<string[]> {
     const search = (where?: string) =>
       this.agent.grep?.(pattern, where) ?? this.agent.run(`rg -n --heading '${pattern}' ${where ?? "."}`);
-    const hits = ripgrep("-nH", "--sort=path", pattern, path ?? ".").map((hit) => /^(.*?):(\d+):(.*)/.exec(hit)!.slice(1));
+    const hits = ripgrep("-nH", "--sort=path", pattern, path ?? ".").map((hit) =>
+      /^(.*?):(\d+):(.*)/.exec(hit)!.slice(1),
+    );
     const lacking = (shown: string) => hits.filter((hit) => !hit.every((fact) => shows(shown, fact)));
     const filesOf = (some: string[][]) => [...new Set(some.map(([file]) => file!))];
 

@@ -49,7 +49,13 @@ export async function startServer() {
       const receivedAt = performance.now();
       if (!incoming.url?.endsWith("/chat/completions")) return void response.writeHead(404).end();
       const raw = Buffer.concat(pieces);
-      const request: Request = { body: JSON.parse(raw.toString()), receivedAt, answeredAt: 0, bytes: raw.length, response };
+      const request: Request = {
+        body: JSON.parse(raw.toString()),
+        receivedAt,
+        answeredAt: 0,
+        bytes: raw.length,
+        response,
+      };
       if (request.body.tools?.length) {
         requests.push(request);
         wake();

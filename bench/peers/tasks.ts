@@ -16,7 +16,8 @@ export interface Task {
 export function resetWorkspace(task: Task): void {
   rmSync(workspace, { recursive: true, force: true });
   task.prepare();
-  const git = "git init -qb main && git add -A && git -c user.name=bench -c user.email=bench@localhost commit -qm Start";
+  const git =
+    "git init -qb main && git add -A && git -c user.name=bench -c user.email=bench@localhost commit -qm Start";
   execFileSync("sh", ["-c", git], { cwd: workspace, env: { PATH: process.env.PATH } });
 }
 

@@ -130,9 +130,13 @@ export function withBuiltIn(providers: Record<string, ProviderSettings>): Record
   return { deepseek: { baseUrl: dialects.deepseek.baseUrl }, ...providers };
 }
 
+let schema: ReturnType<typeof settingsSchema> | undefined;
+
 /** Checks an entry of `reins.providers` and fills in what it leaves out. */
 export function resolveProvider(name: string, entry: ProviderSettings): Provider {
-  const parsed = settingsSchema().safeParse(entry);
+  schema ??= settingsSchema();
+  // Compiling a parser takes longer than the few entries that it would ever see.
+  const parsed = schema.safeParse(entry, { jitless: true });
   if (!parsed.success) {
     const faults = parsed.error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`).join("; ");
     throw new ModelError("unknown-model", t("The provider {0} is set up wrongly: {1}", name, faults));
