@@ -14,7 +14,8 @@ const CONVERSATIONS = 5000;
 const timeTyping = (field: Locator, value: string, selector: string, expected: string) =>
   field.evaluate(
     (input: HTMLInputElement, step) =>
-      new Promise<number>((resolve) => {
+      new Promise<number>((resolve, reject) => {
+        setTimeout(() => reject(new Error(`${step.expected} never showed.`)), 60_000);
         const start = performance.now();
         const observer = new MutationObserver(() => {
           if (!document.querySelector(step.selector)?.textContent?.includes(step.expected)) return;

@@ -41,6 +41,11 @@ describe("finding a path", () => {
     assert.deepEqual(await find("cart", 2), ranked.slice(0, 2));
   });
 
+  it("prefers the closer name to the shorter path when letters are scattered", async () => {
+    const index = await PathIndex.of(["widget1000.ts", "far/below/widget10.ts"]);
+    assert.deepEqual(await index.find("wdg10", 1), ["far/below/widget10.ts"]);
+  });
+
   it("takes backslashes and Chinese, and no patterns", async () => {
     assert.deepEqual(await find("src\\deep\\c"), ["src/deep/cart.ts"]);
     assert.deepEqual(await find("读"), ["说明/读我.md"]);

@@ -48,11 +48,13 @@ export class PathIndex {
 function rankOf(path: string, query: string): number {
   if (!holdsInOrder(path, query, 0)) return Number.POSITIVE_INFINITY;
   const name = path.lastIndexOf("/", path.length - 2) + 1;
-  const tier = (level: number) => level * 10_000 + path.length;
+  const tier = (level: number, length = path.length) => level * 10_000 + length;
+  // Among loose matches, the one with the least left over is the likeliest.
+  const nameFirst = path.length - name + path.length / 1000;
   if (path.startsWith(query, name)) return tier(/^[./]?$/.test(path.charAt(name + query.length)) ? 0 : 1);
-  if (path.includes(query, name)) return tier(2);
+  if (path.includes(query, name)) return tier(2, nameFirst);
   if (path.includes(query)) return tier(3);
-  return tier(holdsInOrder(path, query, name) ? 4 : 5);
+  return holdsInOrder(path, query, name) ? tier(4, nameFirst) : tier(5);
 }
 
 function holdsInOrder(text: string, letters: string, from: number): boolean {

@@ -28,7 +28,7 @@ export async function launchComposing(options: SessionOptions) {
     chips: panel.locator(".composer .chip"),
     chip: (hasText: string | RegExp) => panel.locator(".composer .chip", { hasText }),
     option: (hasText: string | RegExp) => panel.getByRole("option").filter({ hasText }).first(),
-    hasCaret: () => composer.evaluate((box) => document.hasFocus() && document.activeElement === box),
+    hasCaret: () => composer.evaluate((box) => box.ownerDocument.hasFocus() && box.matches(":focus")),
 
     /** Opens a menu of the composer's bar and picks from it. */
     async choose(menu: string, item: string) {
@@ -40,6 +40,7 @@ export async function launchComposing(options: SessionOptions) {
     hand: (how: "paste" | "drop", name: string, content: string | Uint8Array) =>
       composer.evaluate(
         (box, [type, fileName, base64]) => {
+          const { DataTransfer, ClipboardEvent, DragEvent } = box.ownerDocument.defaultView!;
           const data = new DataTransfer();
           data.items.add(new File([Uint8Array.from(atob(base64!), (c) => c.charCodeAt(0))], fileName!));
           const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
