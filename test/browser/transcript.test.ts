@@ -62,6 +62,19 @@ describe("the transcript", () => {
     await text("The sum starts at one.").waitFor();
   });
 
+  it("leaves the thinking open for someone who has scrolled back in it", async () => {
+    const hold = gate();
+    server.script(says("Concluded.", { reasoning: paragraphs("Idea", 30), hold }));
+    await editor.send("Ponder");
+    await text("Idea 29.").hover();
+    await editor.page.mouse.wheel(0, -200);
+    await until(() => panel.locator(".thinking").evaluate((box) => box.scrollTop < -100), true);
+    hold.open();
+    await text("Concluded.").waitFor();
+    await idle();
+    assert.ok(await text("Idea 20.").isVisible());
+  });
+
   it("renders Markdown, and keeps markup, images and other schemes inert", async () => {
     const inert = `![chart](${server.url}/chart.png) <img src="/raw.png"> [stop](command:reins.stop) [site](${server.url}/site)`;
     server.script(says(`${SHOWCASE}\n\n${inert}`));

@@ -13,7 +13,9 @@ export function Thought({ thought, name = "thought" }: { thought: ThoughtRow; na
   // It closes when the thinking ends, but not under the eyes of someone who has scrolled back to read it.
   const isOpen = useRef(false);
   const wasStreaming = useRef(false);
-  if (streaming || wasStreaming.current) isOpen.current = streaming || !following.peek();
+  const box = useRef<HTMLDivElement>(null);
+  const isBeingRead = () => !following.peek() || (box.current?.scrollTop ?? 0) < -1;
+  if (streaming || wasStreaming.current) isOpen.current = streaming || isBeingRead();
   wasStreaming.current = streaming;
 
   const finished = ms === undefined ? t("Thought") : t("Thought for {0}", duration(ms));
@@ -25,7 +27,7 @@ export function Thought({ thought, name = "thought" }: { thought: ThoughtRow; na
       label={label}
       open={isOpen.current}
     >
-      <Scrollable class={`indented thinking muted${isOpen.current ? " tail" : ""}`}>
+      <Scrollable boxRef={box} class={`indented thinking muted${isOpen.current ? " tail" : ""}`}>
         <Markdown text={text} streaming={streaming} />
       </Scrollable>
     </Disclosure>

@@ -1,5 +1,5 @@
 import { t } from "@vscode/l10n";
-import { type ComponentChildren, createContext } from "preact";
+import { type ComponentChildren, createContext, type Ref } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import { send } from "../host";
 import { announce } from "../ui/announce";
@@ -49,11 +49,17 @@ export function Disclosure({ name, icon, label, title, open = false, aside, chil
   );
 }
 
+interface ScrollableProps {
+  class?: string;
+  boxRef?: Ref<HTMLDivElement>;
+  children: ComponentChildren;
+}
+
 /** A box that may overflow, and that the keyboard can then scroll. One of class `tail` stays at its end. */
-export function Scrollable({ class: kind = "", children }: { class?: string; children: ComponentChildren }) {
+export function Scrollable({ class: kind = "", boxRef, children }: ScrollableProps) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: scrolling by keyboard needs the focus
-    <div class={`scrollable ${kind}`} tabIndex={0}>
+    <div ref={boxRef} class={`scrollable ${kind}`} tabIndex={0}>
       {children}
     </div>
   );
