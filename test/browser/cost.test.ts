@@ -60,11 +60,11 @@ describe("cost in the editor", () => {
     server = await startModelServer();
     editor = await launchEditor({
       extensions: installed.extensions,
-      files: { "big.txt": prose(8000), "bigger.txt": prose(10_000), "small.txt": prose(400) },
+      files: { "big.txt": prose(8000), "a.txt": prose(10_000), "b.txt": prose(10_000), "small.txt": prose(400) },
       settings: {
         "reins.providers": { test: { baseUrl: server.url, kind: "deepseek" } },
         "reins.model": "test/deepseek-flash",
-        "reins.taskBudget": 0.008,
+        "reins.taskBudget": 0.012,
       },
       viewport: { width: 1400, height: 1000 },
       env: { TZ: "Asia/Shanghai" },
@@ -151,10 +151,10 @@ describe("cost in the editor", () => {
 
   it("pauses at a cap until Raise and Continue", async () => {
     setClock(Date.parse("2027-01-11T07:00:00Z"));
-    server.script(calls("read", { file_path: "bigger.txt" }));
+    server.script(callsAll(["read", { file_path: "a.txt" }], ["read", { file_path: "b.txt" }]));
     await editor.send("One more thing");
     await editor.panel
-      .getByText(/of its budget of \$0\.008\./)
+      .getByText(/of its budget of \$0\.012\./)
       .first()
       .waitFor();
     await editor.screenshot("cost-paused", "sidebar");

@@ -7,18 +7,11 @@ import { changesSince } from "../../src/core/changes/undo-history";
 import { planUndo } from "../../src/core/changes/undo-plan";
 import { CacheWatch } from "../../src/core/session/cache-watch";
 import { forkAt } from "../../src/core/session/fork";
+import { planning, projectFiles, working } from "../extending/project";
 import { story } from "../support/agent";
 import { calls, fails, gate, type Script, type SeenRequest, says } from "../support/model-server";
+import { assertExtends, textOf } from "../support/requests";
 import { clockAt, prose } from "./support";
-
-/** All that precedes the reply in the prompt, as the server received it. */
-const promptOf = ({
-  body: { model, thinking, reasoning_effort, system, output_config, tools, response_format, messages },
-}: SeenRequest) =>
-  JSON.stringify([model, thinking, reasoning_effort, output_config, system, tools, response_format, ...messages]).slice(
-    0,
-    -1,
-  );
 
 describe("the prefix", () => {
   // A feature that adds to what the model is sent belongs in this list.
@@ -26,7 +19,7 @@ describe("the prefix", () => {
     const clock = clockAt(new Date(2027, 0, 11, 23, 50).getTime());
     const scene = await story({
       files: { "AGENTS.md": "Use tabs.", "a.txt": prose(800), "sub/AGENTS.md": "Use spaces.", "sub/b.txt": "b\n" },
-      host: { now: clock.now },
+      host: { now: clock.now, trustRepository: true },
       approvals: ["reject"],
       server: { fallback: says("Fine.", { reasoning: "Thinking it over." }) },
     });
@@ -102,23 +95,39 @@ describe("the prefix", () => {
         settings.taskBudget = null;
         return agent.resume();
       },
+      "a whole set-up arriving": then(() => write({ ...projectFiles, "a.txt": "changed\n" })),
       "a reload": then(async () => {
         agent = await scene.reopen();
       }),
+      "a slash command": () => agent.send({ text: "/ship 1.2" }),
+      "a skill and a sub-agent": () => turn(...planning.slice(0, 5)),
+      "an MCP call and a hook": () => turn(...working),
+      "a server leaving": then(() => rmSync(scene.path(".mcp.json"))),
     };
 
-    let previous = "";
+    let previous: SeenRequest | undefined;
     async function expectGrowth(name: string, act: () => Promise<unknown>) {
       const before = server.requests.length;
       await act();
       assert.ok(server.requests.length > before, `${name} made no request`);
-      for (const request of server.requests.slice(before)) {
-        assert.ok(promptOf(request).startsWith(previous), `${name} rewrote the request`);
-        previous = promptOf(request);
+      for (const request of server.requests.slice(before).filter(({ raw }) => !raw.includes("AGENT: be quick"))) {
+        assert.doesNotThrow(() => assertExtends(previous ?? request, request), name);
+        previous = request;
       }
       assert.deepEqual([...agent.session.fold(CacheWatch).shortfalls.values()], [], name);
     }
     for (const [name, act] of Object.entries(disturbances)) await expectGrowth(name, act);
+
+    for (const part of [
+      "Use spaces.",
+      "Use two spaces.",
+      "Ship version 1.2.",
+      "SKILL: tag",
+      "REPORT: one",
+      "HOOK saw it",
+    ]) {
+      assert.ok(textOf(previous).includes(part), part);
+    }
 
     const beforeRewind = previous;
     await expectGrowth("a turn to take back", turn);

@@ -57,7 +57,7 @@ export class BudgetKeeper implements Spending {
     return inTurn(signal, () => {
       const caps = this.caps(agent, this.currency);
       const full = caps.find((cap) => roomIn(cap) < amount);
-      if (full) throw capReached(full, amount, needsRoom(amount, full.unit));
+      if (full) throw capReached(full, amount, t("The next request costs {0}.", formatAmount(amount, full.unit)));
       const release = unreserved(caps) >= amount ? this.reserve(agent, fee) : undefined;
       return release && ((record) => release(costOfCall(record), () => enter(agent, record)));
     });
@@ -98,7 +98,8 @@ export class BudgetKeeper implements Spending {
       const fewest = Math.min(call.maxTokens, FEWEST_OUTPUT_TOKENS);
       if (!(buys(roomIn(tightest)) >= fewest)) {
         const needed = amount(input, Math.min(call.maxTokens, 4 * fewest));
-        throw capReached(tightest, needed, needsRoom(amount(input, fewest), unit));
+        const least = formatAmount(amount(input, fewest), unit);
+        throw capReached(tightest, needed, t("The next step needs room for {0}, in case it misses the cache.", least));
       }
       maxTokens = buys(free);
       if (maxTokens < Math.min(buys(roomIn(tightest)), WORKABLE_OUTPUT_TOKENS)) return undefined;
@@ -160,10 +161,6 @@ function withLikelyHit({ session }: Agent, record: CallRecord): CallRecord {
 
 function unreserved(caps: Cap[]): number {
   return Math.min(...caps.map((cap) => roomIn(cap) - cap.reserved));
-}
-
-function needsRoom(amount: number, unit: Unit): string {
-  return t("The next step needs room for {0}.", formatAmount(amount, unit));
 }
 
 function enter(agent: Agent, record: CallRecord, price?: Price, served?: Served): void {

@@ -36,9 +36,12 @@ export function describeStep(step: Step) {
     detail: [step.detail, marks.length > 0 && `(${marks.join(", ")})`].filter(Boolean).join(" "),
     duration,
     firstToken: call?.firstTokenMs === undefined ? "" : formatDuration(call.firstTokenMs),
-    tokens: call
-      ? [call.usage.cached, call.usage.uncached, call.usage.output].map(formatTokens).join(" / ")
-      : `≈${formatTokens(tokens)}`,
+    tokens:
+      kind === "hook"
+        ? ""
+        : call
+          ? [call.usage.cached, call.usage.uncached, call.usage.output].map(formatTokens).join(" / ")
+          : `≈${formatTokens(tokens)}`,
     cost: call || cost === formatCost({}) ? cost : `(${cost})`,
     outcome: outcomes[step.outcome] ?? step.outcome,
     approval: clearance ? approvals[clearance] : "",

@@ -34,7 +34,7 @@ export function spansOf({ id, steps }: Trace): object[] {
       "gen_ai.agent.name": "reins",
       "gen_ai.provider.name": turn.find((step) => step.call)?.name.split("/")[0],
     });
-    const calls = turn.filter((step) => step.kind !== "user");
+    const calls = turn.filter((step) => step.kind === "model" || step.kind === "tool");
     return [
       { traceId, spanId: parentSpanId, name: "invoke_agent reins", kind: INTERNAL, ...agent },
       ...calls.map((step) => {

@@ -26,13 +26,13 @@ export interface Trace {
 export interface Step {
   /** From 1, in the order in which they began. */
   number: number;
-  kind: "user" | "model" | "tool";
+  kind: "user" | "model" | "tool" | "hook";
   /** Which log of the recording has the step's event, and where. Any but the first is a sub-agent's. */
   log: number;
   seq: number;
   start: number;
   durationMs: number;
-  /** The model or the tool. */
+  /** The model, the tool or the hook. */
   name: string;
   detail: string;
   outcome: string;
@@ -112,6 +112,10 @@ async function stepsOf(events: Log, log: number, present: Set<string>): Promise<
         call: { purpose, usage, price, estimated, firstTokenMs, answeredBy, shortfall: shortfalls.get(seq) },
         request: sendsHistory(event) ? seq : undefined,
       });
+    } else if (event.type === "hook") {
+      const { hook: name, durationMs, outcome } = event;
+      const ran = { start: at - durationMs, durationMs, name, detail: firstLine(event.command, 200), outcome };
+      steps.push({ number: 0, kind: "hook", log, seq, rewound, ...ran, tokens: 0, cost: {} });
     } else if (event.type === "result" || event.type === "user") {
       const { tokens = 0, cost = {}, firstCall: request = latestCall } = carrying.get(seq) ?? {};
       const {

@@ -111,7 +111,7 @@ function StepRow({ step, place }: { step: Step; place: { left: string; width: st
       <td class="number">{duration}</td>
       <td class="number">{tokens}</td>
       <td class="number">{cost}</td>
-      <td class={step.outcome === "ok" ? "muted" : "bad"}>{outcome}</td>
+      <td class={["ok", "exit 0"].includes(step.outcome) ? "muted" : "bad"}>{outcome}</td>
       <td class="muted">{approval}</td>
     </tr>
   );
