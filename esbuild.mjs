@@ -1,4 +1,5 @@
-import { rm, writeFile } from "node:fs/promises";
+import { createHash } from "node:crypto";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
 import { build } from "esbuild";
 import { thirdPartyNotices } from "./scripts/lib/notices.mjs";
@@ -32,13 +33,31 @@ const splitLazyPackages = {
   },
 };
 
+// Node takes milliseconds to load each of these, and the first request needs none of them.
+const deferBuiltins = {
+  name: "defer-builtins",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^(node:)?(crypto|child_process)$/ }, ({ path, namespace }) =>
+      namespace === "deferred" ? undefined : { path: path.replace(/^(node:)?/, "node:"), namespace: "deferred" },
+    );
+    plugin.onLoad({ filter: /./, namespace: "deferred" }, async ({ path }) => ({
+      contents: `let loaded;
+        for (const name of ${JSON.stringify(Object.keys((await import(path)).default))})
+          Object.defineProperty(exports, name, { enumerable: true, get: () => (loaded ??= require("${path}"))[name] });`,
+    }));
+  },
+};
+
+const ours = { ...node, outdir: "dist", plugins: [splitLazyPackages, deferBuiltins] };
+
 await rm("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
+  build({ ...ours, entryPoints: { extension: "src/extension.ts" } }),
   build({
-    ...node,
-    entryPoints: { extension: "src/extension.ts", cli: "src/cli/main.ts" },
-    outdir: "dist",
-    plugins: [splitLazyPackages],
+    ...ours,
+    entryPoints: { program: "src/cli/main.ts" },
+    banner: { js: "(function (require, __dirname) {" },
+    footer: { js: "})" },
   }),
   build({
     ...shared,
@@ -49,4 +68,9 @@ const bundles = await Promise.all([
   }),
 ]);
 bundles.push(await build({ ...node, entryPoints: Object.fromEntries(lazyPackages), outdir: "dist/lib" }));
+const programHash = createHash("sha256")
+  .update(await readFile("dist/program.js"))
+  .digest("hex");
+const define = { PROGRAM_HASH: JSON.stringify(programHash.slice(0, 16)) };
+await build({ ...node, entryPoints: { cli: "src/cli/start.ts" }, outdir: "dist", define });
 await writeFile("dist/ThirdPartyNotices.txt", thirdPartyNotices(bundles.map((bundle) => bundle.metafile)));

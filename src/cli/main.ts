@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { version } from "../../package.json";
 import { codeOf, messageOf } from "../core/errors";
 import { UsageError } from "./options";

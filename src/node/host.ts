@@ -1,5 +1,3 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
 import type { Host } from "../core/host";
 import { createCheckpoints } from "./checkpoints";
 import { createExtensions } from "./extensions";
@@ -58,10 +56,6 @@ export function createHost(options: NodeOptions): Host {
     secrets: createSecrets(host, options),
     extensions: createExtensions(host, options),
   });
-}
-
-export function homes(): { userHome: string; dataHome: string } {
-  return { userHome: homedir(), dataHome: resolve(process.env.REINS_HOME || join(homedir(), ".reins")) };
 }
 
 export async function disposeHost(host: Host): Promise<void> {

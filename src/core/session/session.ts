@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { Emitter } from "../emitter";
 import { type EventOf, FORMAT_VERSION, type NewEvent, type SessionEvent } from "./events";
 import type { Log, Store } from "./store";
@@ -129,7 +128,8 @@ export class Session {
 
 export function newSessionId(now: number): string {
   const day = new Date(now).toISOString().slice(0, 10).replaceAll("-", "");
-  return `${day}-${randomBytes(5).toString("hex")}`;
+  // An id is no secret, and node:crypto is slow to load.
+  return `${day}-${Math.random().toString(16).slice(2, 12).padEnd(10, "0")}`;
 }
 
 export function foldEvents<T extends Fold>(Class: FoldClass<T>, events: readonly SessionEvent[]): T {

@@ -16,13 +16,14 @@ const DRAIN_MS = 60;
 /** Starts processes whose whole tree can be ended, and is ended when this process dies in any way. */
 export class ProcessTrees {
   /** A variable that every descendant inherits, by which even a daemon that left its parents is found. */
-  private readonly marker = `REINS_TREE_${randomBytes(4).toString("hex")}`;
+  private marker = "";
   private readonly live = new Set<ProcessTree>();
   private watchdog: Watchdog | undefined;
   private count = 0;
 
   /** Throws for a command line that the system refuses. Any other failure to start rejects `exited`. */
   spawn({ argv: [file, ...args], env }: Invocation, cwd: string, stdio: StdioOptions): ProcessTree {
+    this.marker ||= `REINS_TREE_${randomBytes(4).toString("hex")}`;
     this.watchdog ??= new Watchdog(this.marker);
     const number = String(++this.count);
     const startedAt = Date.now();
