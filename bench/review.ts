@@ -38,6 +38,11 @@ runScript(async () => {
     await editor.lens("Reject Hunk").first().click();
     await remaining(lines - 1);
     lap("reject a hunk");
+    await editor.proposedText.click();
+    await editor.page.keyboard.press("Control+End");
+    await editor.proposedText.getByText(`keep too ${lines / paths.length - 1}`).waitFor();
+    await editor.lens("Reject Hunk").last().waitFor();
+    lap("links at the file's end");
     await editor.button("Accept").click();
     await ended();
     lap("Accept to next reply");

@@ -9,7 +9,21 @@ const THREE = "one = old\r\n-\r\n-\r\ntwo = old\r\n-\n-\r\nthree = old\r\n";
 const change = (file_path: string) => ({ file_path, old_string: "old", new_string: "new", replace_all: true });
 const edit = (file: string) => calls("edit", change(file));
 const editAll = (...files: string[]) => callsAll(...files.map((file): [string, unknown] => ["edit", change(file)]));
-const simple = ["note", "reword", "typing", "hidden", "a", "b", "c", "d", "e", "stopped", "reloaded", "mine"];
+const simple = [
+  "note",
+  "reword",
+  "typing",
+  "hidden",
+  "a",
+  "b",
+  "c",
+  "d",
+  "first",
+  "second",
+  "stopped",
+  "reloaded",
+  "mine",
+];
 
 describe("reviewing edits", () => {
   let editor: Reviewing;
@@ -58,6 +72,18 @@ describe("reviewing edits", () => {
     }
     await ended();
     assert.equal(editor.onDisk("keys.txt"), THREE.replace("two = old", "two = new"));
+    await noTabsLeft();
+  });
+
+  it("takes the keyboard on to the next file after an answer by key", async () => {
+    const ended = await editor.begin(editAll("first.txt", "second.txt"));
+    await editor.proposedText.getByText("= new").click();
+    await editor.page.keyboard.press("Shift+Alt+n");
+    await editor.page.locator('.monaco-editor.focused[data-uri^="reins-proposed"][data-uri*="second.txt"]').waitFor();
+    await editor.proposedTabs.filter({ hasText: "first.txt" }).waitFor({ state: "detached" });
+    await editor.page.keyboard.press("Alt+y");
+    await ended();
+    assert.deepEqual(["first.txt", "second.txt"].map(editor.onDisk), ["值 = old\n", "值 = new\n"]);
     await noTabsLeft();
   });
 

@@ -42,7 +42,7 @@ export class AppliedEdits implements Fold {
     }
   }
 
-  private applyResult({ seq, applied, changed, diffs, clearance }: EventOf<"result"> & { applied?: Step[] }): void {
+  private applyResult({ seq, applied, changed, diffs, clearance }: EventOf<"result">): void {
     for (const step of applied ?? []) this.list({ ...step, seq }, true);
     if (!diffs) return;
     if (changed) this.written = new Map(changed.map((delta) => [delta.path, { ...delta, seq }]));

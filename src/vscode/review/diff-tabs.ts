@@ -18,6 +18,8 @@ export class DiffTabs {
   /** The review in the multi-diff editor. The stable API knows that tab only by its label. */
   private multiDiff: Approval | undefined;
   private panelHasKeyboard = false;
+  /** The review that the user is going through by keyboard. */
+  private keyedThrough: Approval | undefined;
   private work = Promise.resolve();
 
   constructor(
@@ -52,6 +54,11 @@ export class DiffTabs {
     return this.inTurn(() => this.show(proposal, { selection, viewColumn: reviewTabs()[0]?.group.viewColumn }));
   }
 
+  /** The user is answering by key, so the review's next file may take the keyboard over. */
+  passKeyboard(approval: Approval): void {
+    this.keyedThrough = approval;
+  }
+
   private inTurn(task: () => Promise<void>): Promise<void> {
     this.work = this.work.then(task).catch(showError);
     return this.work;
@@ -61,8 +68,10 @@ export class DiffTabs {
     const current = this.requests.approvals.filter((approval) => isCurrent(this.app, approval));
     const next = current.flatMap((approval) => approval.openFiles)[0];
     const isInView = reviewTabs().some((tab) => tab.isActive && !this.isAnswered(tab));
+    const preserveFocus = next?.approval !== this.keyedThrough;
+    this.keyedThrough = undefined;
     if (next && !isInView && !this.opened.has(next)) {
-      await this.show(next, { preserveFocus: true, viewColumn: this.quietColumn(next) });
+      await this.show(next, { preserveFocus, viewColumn: this.quietColumn(next) });
     }
     // Saving writes nothing, and keeps VS Code from asking about a proposal that was typed in.
     const typedIn = vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && uri.scheme === PROPOSED);

@@ -1,9 +1,6 @@
-import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { visibleLine } from "../../core/visible";
 import { type App, command } from "../app";
 import type { Change } from "./comparison";
-import { PROPOSED } from "./proposed-documents";
 import type { Reviewed, ReviewedFiles } from "./reviewed";
 import { expanded } from "./rows";
 
@@ -25,6 +22,7 @@ export function registerHunkActions(app: App, files: ReviewedFiles): void {
     if (!editor.visibleRanges.some((range) => range.intersection(lines))) return moveTo(editor, change);
     const next = file.comparison.changes[file.comparison.changes.indexOf(change) + 1] ?? file.comparison.changes[0];
     if (next) moveTo(editor, next);
+    file.passKeyboard?.();
     await file.answerHunk(change, accept);
   }
 
@@ -39,40 +37,12 @@ export function registerHunkActions(app: App, files: ReviewedFiles): void {
     files.refresh();
   });
 
-  const lensesChanged = new vscode.EventEmitter<void>();
   const markEditor = () => {
     const uri = vscode.window.activeTextEditor?.document.uri;
     void vscode.commands.executeCommand("setContext", "reins.inReviewedFile", Boolean(uri && files.at(uri)));
   };
-  files.onDidChange(() => {
-    lensesChanged.fire();
-    markEditor();
-  });
-  app.context.subscriptions.push(
-    vscode.window.onDidChangeActiveTextEditor(markEditor),
-    vscode.languages.registerCodeLensProvider([{ scheme: PROPOSED }, { scheme: "file" }], {
-      onDidChangeCodeLenses: lensesChanged.event,
-      provideCodeLenses(document) {
-        const file = files.at(document.uri);
-        if (file) return lensesOf(file, document);
-        // The multi-diff editor keeps a file until all of its files are answered.
-        const answered = { title: t("This file has been answered."), command: "" };
-        return document.uri.scheme === PROPOSED ? [new vscode.CodeLens(document.lineAt(0).range, answered)] : [];
-      },
-    }),
-  );
-}
-
-function lensesOf(file: Reviewed, document: vscode.TextDocument): vscode.CodeLens[] {
-  const [yes, no] = file.applied ? [t("Keep"), t("Undo")] : [t("Accept Hunk"), t("Reject Hunk")];
-  const warning = file.warning && { title: `$(warning) ${visibleLine(file.warning)}`, command: "" };
-  return file.comparison.changes.flatMap(({ id, afterStart }) => {
-    const { range } = document.lineAt(Math.min(afterStart, document.lineCount - 1));
-    const link = (title: string, accept: boolean) =>
-      new vscode.CodeLens(range, { title, command: "reins.answerHunk", arguments: [file.id, id, accept] });
-    const links = [link(`$(check) ${yes}`, true), link(`$(discard) ${no}`, false)];
-    return warning ? [...links, new vscode.CodeLens(range, warning)] : links;
-  });
+  files.onDidChange(markEditor);
+  app.context.subscriptions.push(vscode.window.onDidChangeActiveTextEditor(markEditor));
 }
 
 /** The hunk on this line, else the next one, else the last. */

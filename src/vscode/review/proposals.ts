@@ -19,6 +19,7 @@ export function proposedFiles(app: App, requests: Requests, tabs: DiffTabs): Rev
       warning: file.risk === "high" ? file.reason : undefined,
       answer: (allow) => answer(app.host.workspace, approval, { files: [proposal], allow }),
       answerHunk: async (change, accept) => approval.answerHunk(proposal, change, accept),
+      passKeyboard: () => tabs.passKeyboard(approval),
       open: (line) => tabs.open(proposal, line),
     };
   }

@@ -9,6 +9,7 @@ import { isCurrent } from "./conversation";
 import { DiffTabs, rightSideOf } from "./diff-tabs";
 import { registerGutter } from "./gutter";
 import { registerHunkActions } from "./hunk-actions";
+import { registerLenses } from "./lenses";
 import { registerNotifications } from "./notifications";
 import { registerOriginals } from "./originals";
 import { proposedFiles } from "./proposals";
@@ -26,6 +27,7 @@ export function registerReview(app: App, requests: Requests): void {
   registerGutter(app, changes);
   registerOriginals(app.context, files);
   registerHunkActions(app, files);
+  registerLenses(app.context, files);
 
   const answerFiles = (approval: Approval, allow: boolean) =>
     answer(app.host.workspace, approval, { files: approval.openFiles, allow }, false);
@@ -37,8 +39,10 @@ export function registerReview(app: App, requests: Requests): void {
     if (waiting.length === 0) await changes.answer(changes.files, allow);
   }
 
-  async function answerEditor(allow: boolean, uri = activeUri()): Promise<void> {
+  async function answerEditor(allow: boolean, tabUri?: vscode.Uri): Promise<void> {
+    const uri = tabUri ?? activeUri();
     const file = uri && files.at(uri);
+    if (!tabUri) file?.passKeyboard?.();
     if (file) await file.answer(allow);
     else if (tabs.activeMultiDiff && uri?.scheme !== PROPOSED) await answerFiles(tabs.activeMultiDiff, allow);
   }

@@ -12,6 +12,8 @@ export interface Reviewed {
   readonly warning?: string;
   answer(accept: boolean): Promise<void>;
   answerHunk(change: Change, accept: boolean): Promise<void>;
+  /** Call before an answer that was given by key. */
+  passKeyboard?(): void;
   /** Opens its diff, at a line from 0. */
   open(line?: number): Promise<void>;
 }

@@ -63,7 +63,7 @@ function Edits({ card, open, extra }: { card: Card; open: FileRow[]; extra: Comp
         onAnswer={several ? (file, accept) => answer(accept, file.id) : undefined}
         onReopen={(file) => send({ type: "review/reopen", request, file: file.id })}
       />
-      {open.length > 0 && begun && <div class="muted small">{t("These answer what is left:")}</div>}
+      {open.length > 0 && begun && <div class="muted small">{t("For the rest:")}</div>}
       {open.length > 0 && (
         <AnswersWithRules rules={card.fileRules} onRemember={(scope) => answer(true, undefined, scope)}>
           <Button kind="primary" onClick={() => answer(true)}>
