@@ -1,6 +1,7 @@
 import { DEEPSEEK_PRICES } from "../../src/core/model/price-list";
 import { installed } from "./install";
-import { type Reply, type Request, type Server, textOf } from "./server";
+import type { Run } from "./play";
+import { type Reply, type Request, textOf } from "./server";
 
 export type Bill = ReturnType<typeof billOf>;
 
@@ -8,7 +9,7 @@ export type Bill = ReturnType<typeof billOf>;
  * Prices a run under an ideal cache: a request hits for as long as it repeats the one before and the reply to
  * that. The chat template's own tokens are left out.
  */
-export function billOf({ requests, sideRequests }: Pick<Server, "requests" | "sideRequests">) {
+export function billOf({ server: { requests, sideRequests }, linesRead }: Run) {
   const tokens = { cached: 0, uncached: 0, output: 0 };
   let misses = 0;
   let known: string[] = [];
@@ -27,7 +28,20 @@ export function billOf({ requests, sideRequests }: Pick<Server, "requests" | "si
   const price = DEEPSEEK_PRICES.get("deepseek-flash")!.USD;
   const inputUsd = (tokens.cached * price.cached + tokens.uncached * price.uncached) / 1e6;
   const usd = inputUsd + (tokens.output * price.output) / 1e6;
-  return { ...tokens, inputUsd, usd, misses, requests: requests.length, first: countAll(partsOf(requests[0]!)) };
+  // No agent that shows the model those lines can pay less than this.
+  const floorUsd = linesRead.reduce((sum, { text, request }) => {
+    const replays = requests.length - 1 - request;
+    return sum + (countTokens(text) * (price.uncached + replays * price.cached)) / 1e6;
+  }, 0);
+  return {
+    ...tokens,
+    inputUsd,
+    usd,
+    floorUsd,
+    misses,
+    requests: requests.length,
+    first: countAll(partsOf(requests[0]!)),
+  };
 }
 
 /** The tool list, then each message. */

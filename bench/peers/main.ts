@@ -38,10 +38,11 @@ runScript(async () => {
     if (set !== "reins") await install(set);
   }
   await build();
-  return run(offline([await recentNode(), "--import=tsx", __filename, "--prepared", ...process.argv.slice(2)]));
+  const node = names.every((name) => ["reins", "reasonix"].includes(name)) ? process.execPath : await recentNode();
+  return run(offline([node, "--import=tsx", __filename, "--prepared", ...process.argv.slice(2)]));
 });
 
-/** pi needs Node 22.19, and every agent runs on the same Node. code-server comes with one. */
+/** The other peers need Node 22.19, and every agent runs on the same Node. code-server comes with one. */
 async function recentNode(): Promise<string> {
   if (process.versions.node.localeCompare("22.19", "en", { numeric: true }) >= 0) return process.execPath;
   const codeServer = await ensureTool("code-server");

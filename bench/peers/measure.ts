@@ -36,9 +36,10 @@ async function inTurn<T>(agents: Contender[], what: string, rounds: number, work
   return (pick: (result: T) => number) => new Map([...results].map(([name, each]) => [name, each.map(pick)]));
 }
 
+/** Lets go of the requests, which for a long run are large. */
 async function timed(agent: Contender, task: Task) {
-  const { server: _, ...figures } = await play(agent, task);
-  return figures;
+  const { launchMs, gaps, megabytes } = await play(agent, task);
+  return { launchMs, gaps, megabytes };
 }
 
 async function launchRows(agents: Contender[], rounds: number): Promise<Row[]> {
@@ -86,7 +87,7 @@ async function billRows(agents: Contender[], tasks: Task[]): Promise<Row[]> {
   for (const task of tasks) {
     await inTurn(agents, task.name, 1, async (agent) => {
       const run = await play(agent, task);
-      bills.get(agent.name)!.set(task, billOf(run.server));
+      bills.get(agent.name)!.set(task, billOf(run));
       saveTranscript(`${task.name}-${agent.name}`, run);
     });
   }
@@ -105,12 +106,13 @@ async function billRows(agents: Contender[], tasks: Task[]): Promise<Row[]> {
     rows.push({ label: "Input bill of the 12 steps, USD", values: input, digits: 4, target: { amount: 0.007 } });
     rows.push({ label: "First request, tokens", values: first, target: { amount: 2000 } });
     const [ours] = first.get("reins") ?? [];
-    const inEditor = ours && new Map([["reins", [ours + editorToolTokens()]]]);
+    const inEditor = ours && new Map([["reins", [ours + (await editorToolTokens())]]]);
     if (inEditor) rows.push({ label: "With the editor's tools, tokens", values: inEditor, target: { amount: 2000 } });
   }
   if (otherTasks.every((task) => tasks.includes(task))) {
     const values = total(otherTasks, "usd");
     rows.push({ label: "Whole bill of the other four, USD", values, digits: 4, target: { ratio: 0.5 } });
+    rows.push({ label: "Of that, the bare text of files read", values: total(otherTasks, "floorUsd"), digits: 4 });
   }
   if (tasks.length > 0)
     rows.push({ label: "Avoidable cache misses", values: total(tasks, "misses"), target: { amount: 0 } });

@@ -16,6 +16,8 @@ export const fileText = (path: string) => readFileSync(join(workspace, path), "u
 export class ScriptedModel {
   /** The time from each reply's end to the next request, in order. */
   readonly gaps: number[] = [];
+  /** The bare lines of each first read, with the index of the request that completed it. */
+  readonly linesRead: { text: string; request: number }[] = [];
   /** All that the model has been shown or has written. */
   private context = "";
   private readonly readBefore = new Set<string>();
@@ -49,12 +51,17 @@ export class ScriptedModel {
 
   /** The facts are all the lines asked for. The ranges go in one reply, and so does each round of paging. */
   async read(...wanted: (string | Range)[]): Promise<void> {
-    let ranges = wanted.map((each) => (typeof each === "string" ? { path: each } : each));
+    let ranges: Range[] = wanted.map((each) => (typeof each === "string" ? { path: each } : each));
+    const text = ranges
+      .filter(({ path }) => !this.readBefore.has(path))
+      .flatMap(linesOf)
+      .join("\n");
     for (let page = 1; ranges.length > 0; page++) {
       if (page > 10) throw new Error(`Paging does not deliver ${JSON.stringify(ranges)}.`);
       const shown = await this.step(this.agent.read(ranges));
       ranges = ranges.flatMap((range) => this.undelivered(range, shown));
     }
+    this.linesRead.push({ text, request: this.gaps.length });
     for (const each of wanted) if (typeof each === "string") this.readBefore.add(each);
   }
 
@@ -109,9 +116,9 @@ export class ScriptedModel {
   }
 
   /** The part of a range, from its first missing line to its last, that a result did not bring. */
-  private undelivered({ path, from = 1, to }: Range, shown: string): Range[] {
-    const all = fileText(path).split("\n");
-    const lines = all.slice(from - 1, to);
+  private undelivered(range: Range, shown: string): Range[] {
+    const { path, from = 1, to } = range;
+    const lines = linesOf(range);
     // An agent may refer back to text that the model still has, if every line of it really is there.
     const source = this.readBefore.has(path) ? this.context : shown;
     const first = lines.findIndex((line) => !shows(source, line));
@@ -121,6 +128,12 @@ export class ScriptedModel {
     const skipsMiddle = lines.length - last > 50;
     return [{ path, from: from + first, to: skipsMiddle ? from + last : to }];
   }
+}
+
+function linesOf({ path, from = 1, to }: Range): string[] {
+  return fileText(path)
+    .split("\n")
+    .slice(from - 1, to);
 }
 
 /** Cline wraps its results in JSON, so a fact may come escaped. */

@@ -19,7 +19,7 @@ export function play(agent: Contender, task: Task) {
     const megabytes = running.peakMegabytes();
     answer(model.request, { reasoning: "Next step.", text: "Done." });
     await within(running.exited);
-    return { server, launchMs, megabytes, gaps: model.gaps };
+    return { server, launchMs, megabytes, gaps: model.gaps, linesRead: model.linesRead };
   });
 }
 
