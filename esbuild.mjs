@@ -37,7 +37,7 @@ const splitLazyPackages = {
 const deferBuiltins = {
   name: "defer-builtins",
   setup(plugin) {
-    plugin.onResolve({ filter: /^(node:)?(crypto|child_process)$/ }, ({ path, namespace }) =>
+    plugin.onResolve({ filter: /^(node:)?(crypto|child_process|fs\/promises)$/ }, ({ path, namespace }) =>
       namespace === "deferred" ? undefined : { path: path.replace(/^(node:)?/, "node:"), namespace: "deferred" },
     );
     plugin.onLoad({ filter: /./, namespace: "deferred" }, async ({ path }) => ({
