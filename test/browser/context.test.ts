@@ -127,6 +127,18 @@ describe("context for a message", () => {
     assert.doesNotMatch((await editor.ask("Something else")).said, /cartTotal|Active file: src/);
   });
 
+  it("lets nothing ride along from a file outside the workspace", async () => {
+    const outside = join(editor.home, "private.txt");
+    writeFileSync(outside, "Not this\n");
+    await selectLine(2);
+    await editor.chip("cart.ts:2").waitFor();
+    await editor.openFile(outside);
+    await press("Control+A");
+    await until(() => editor.chips.count(), 0);
+    assert.doesNotMatch((await editor.ask("Go on")).said, /Not this/);
+    await editor.command("View: Close Editor");
+  });
+
   it("completes symbols and problems", async () => {
     await editor.page.locator(".squiggly-error").first().waitFor({ timeout: 90_000 });
     await mention("cartTot", "src/cart.ts:1", "cart.ts:1-3");

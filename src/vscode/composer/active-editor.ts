@@ -48,6 +48,8 @@ export class ActiveEditor {
     if (!editor || placeOf(editor) === this.removed) return {};
     const { workspace } = this.app.host;
     const { document, selection } = editor;
+    // Reading outside the workspace needs approval, which no message should ask for by accident.
+    if (!document.isUntitled && !vscode.workspace.getWorkspaceFolder(document.uri)) return {};
     return {
       file: document.isUntitled ? undefined : displayPath(workspace, document.uri.fsPath),
       selection:

@@ -3,6 +3,7 @@ import { t } from "@vscode/l10n";
 import type { HistoryEntry, HistoryQuery } from "../../bridge/history";
 import type { Agent } from "../../core/agent/agent";
 import { type ConversationSummary, searchConversations } from "../../core/session/catalog";
+import type { Digest, Digested, Store } from "../../core/session/store";
 import { type App, command } from "../app";
 import { showError } from "../messages";
 import { exportConversation, historyActions } from "./actions";
@@ -13,9 +14,15 @@ export function registerHistory(app: App): void {
   let query: HistoryQuery | undefined;
   let searching = false;
   let stale = false;
+  let store = snapshotOf(host.store);
+
+  function refresh(): Promise<void> {
+    store = snapshotOf(host.store);
+    return search();
+  }
 
   /** One search at a time: keys typed meanwhile lead to one more, for the latest text. */
-  async function refresh(): Promise<void> {
+  async function search(): Promise<void> {
     stale = true;
     if (searching) return;
     searching = true;
@@ -23,7 +30,7 @@ export function registerHistory(app: App): void {
       while (stale && query) {
         stale = false;
         const { text, everywhere, limit } = query;
-        const found = await searchConversations(host, text);
+        const found = await searchConversations({ store }, text);
         const shown = everywhere ? found : found.filter((each) => each.problem || isHere(app, each));
         const entries = shown.slice(0, limit).map((summary) => entryOf(app, summary));
         panel.post({ type: "history/entries", entries, total: shown.length });
@@ -51,18 +58,32 @@ export function registerHistory(app: App): void {
   command(app, "exportConversation", () => exportConversation(app, conversations.active.session));
 
   panel.on("history/list", (message) => {
+    const isTyping = query !== undefined && query.text !== message.query.text;
     query = message.query;
-    return refresh();
+    return isTyping ? search() : refresh();
   });
   for (const type of ["history/closed", "ready"] as const) {
     panel.on(type, () => {
       query = undefined;
+      return refresh();
     });
   }
   panel.on("history/act", async ({ action, id }) => {
     await historyActions[action](app, id);
     await refresh();
   });
+}
+
+/** The store as it first answers, so that a key typed in the search box does not visit every log on disk. */
+function snapshotOf(store: Store): Store {
+  const answers = new Map<string, Promise<unknown>>();
+  return {
+    ...store,
+    digests<T>(digest: Digest<T>) {
+      if (!answers.has(digest.name)) answers.set(digest.name, store.digests(digest));
+      return answers.get(digest.name) as Promise<Digested<T>[]>;
+    },
+  };
 }
 
 function isHere({ host }: App, { cwd }: ConversationSummary): boolean {
