@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { contextUse } from "../../src/core/context/meter";
 import { requestAt } from "../../src/core/session/history";
 import { story } from "../support/agent";
-import { calls, fails, type ScriptedReply, type SeenRequest, says } from "../support/model-server";
+import { calls, callsAll, fails, type ScriptedReply, type SeenRequest, says } from "../support/model-server";
 import { assertExtends, textOf } from "../support/requests";
 
 const RULE = "Never touch vendor/. 不要修改 vendor。";
@@ -78,6 +78,51 @@ describe("compaction", () => {
       assert.deepEqual(new Set(s.events("compaction").map(({ method }) => method)), new Set(["trim"]));
     });
   }
+
+  it("does not keep the work waiting for a summary that keeps failing", async () => {
+    const { tally, options } = explorer(30, 16_384, fails(500, "Down."));
+    const s = await story(options);
+    assert.deepEqual(await s.send(RULE), { reason: "done" });
+    assert.ok(tally.summaries > 0);
+    assert.equal(tally.summaries, 2 * s.events("compaction").length);
+  });
+
+  it("learns from a refusal how dense the text is, and sends it with a smaller max_tokens", async () => {
+    const countTokens = (text: string) => Math.ceil(text.length / 1.7);
+    const s = await story({ model: [says("Done.")], server: { contextWindow: 16_384, countTokens } });
+    assert.deepEqual(await s.send("0123456789".repeat(1700)), { reason: "done" });
+    assert.deepEqual([s.server.refusals.length, s.events("compaction").length], [1, 0]);
+  });
+
+  it("goes on when a reply has more calls than the window has room for", async () => {
+    const { options } = explorer(50, 16_384);
+    const reads = Array.from({ length: 200 }, (_, n): [string, object] => {
+      return ["read", { file_path: `f${n % 50}.ts`, offset: 1 + (n % 7) }];
+    });
+    const s = await story({ ...options, model: [callsAll(...reads), says("Done.")] });
+    assert.deepEqual(await s.send(RULE), { reason: "done" });
+    assert.deepEqual([s.server.refusals, s.results().length], [[], 200]);
+    assert.match(textOf(s.server.requests[1]), /Never touch vendor.*Make fewer calls/s);
+  });
+
+  it("fits long instructions and many skills into a small window, and carries a nested file once", async () => {
+    const long = (mark: string) => `${mark}\n${"这是一条很长的规则。\n".repeat(2500)}`;
+    const skill = `---\ndescription: ${"Use this when things happen. ".repeat(18)}\n---\nBody`;
+    const skills = Array.from({ length: 120 }, (_, n) => [`.claude/skills/s${n}/SKILL.md`, skill]);
+    const { options } = explorer(12, 16_384);
+    const s = await story({
+      ...options,
+      files: { ...options.files, "AGENTS.md": long("TOP"), "lib/AGENTS.md": long("NESTED"), "lib/a": "a" },
+      homeFiles: Object.fromEntries(skills),
+      model: [calls("read", { file_path: "lib/a" })],
+    });
+    assert.deepEqual(await s.send(RULE), { reason: "done" });
+    assert.deepEqual(s.server.refusals, []);
+    for (const request of s.server.requests.slice(1).filter((each) => !isSummary(each))) {
+      assert.deepEqual([request.raw.match(/TOP|NESTED|- s119/g)], [["TOP", "- s119", "NESTED"]]);
+    }
+    assert.equal(s.events("notice").filter(({ text }) => /too long/.test(text)).length, 2);
+  });
 
   it("copes with files larger than the window", async () => {
     const s = await story(explorer(8, 16_384, undefined, 1900).options);

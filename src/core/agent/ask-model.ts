@@ -14,16 +14,16 @@ export async function askModel(agent: Agent, guard: LoopGuard, signal: AbortSign
   for (let overflows = 0; ; ) {
     if (await needsCompaction(agent)) await compact(agent, { trigger: "auto" }, signal);
     const model = await agent.model();
-    const assumedWindow = model.contextWindow;
+    const assumed = { window: model.contextWindow, tokens: agent.session.fold(History).tokens };
     try {
       const reply = await streamReply(agent, signal);
       if (reply) return reply;
       guard.observeRepetitiveThinking();
     } catch (error) {
       if (!(error instanceof ModelError && error.kind === "overflow") || ++overflows > MOST_OVERFLOWS) throw error;
-      // The model learns its real window from the error. If that was not the fault, our count was.
-      if (model.contextWindow < assumedWindow) continue;
       const within = agent.session.fold(History).tokens;
+      // Most refusals tell the real window or the real size of the request, and the next try goes by those.
+      if (model.contextWindow < assumed.window || within > assumed.tokens) continue;
       if (!(await compact(agent, { trigger: "overflow", within }, signal))) throw error;
     }
   }

@@ -12,20 +12,23 @@ export interface ModelCall {
   purpose: CallRecord["purpose"];
   /** User text to send after the history, without becoming part of it. */
   suffix?: string;
+  /** Fewer than usual, for a call that the work can do without. */
+  attempts?: number;
   onAttempt?(): void;
   onDelta?(delta: Exclude<Delta, { kind: "waiting" | "warning" }>): void;
 }
 
 /** Sends the conversation to the model, retrying what is worth retrying. Every attempt goes into the ledger. */
 export async function callModel(agent: Agent, call: ModelCall, signal: AbortSignal): Promise<Reply> {
+  const { attempts = MAX_ATTEMPTS } = call;
   for (let attempt = 1; ; attempt++) {
     try {
       return await attemptCall(agent, call, signal);
     } catch (error) {
       const delay = error instanceof ModelError && !signal.aborted ? retryDelay(error, attempt) : undefined;
-      if (delay === undefined) throw error;
+      if (delay === undefined || attempt >= attempts) throw error;
       call.onAttempt?.();
-      const next = { attempt: attempt + 1, attempts: MAX_ATTEMPTS, until: agent.host.now() + delay };
+      const next = { attempt: attempt + 1, attempts, until: agent.host.now() + delay };
       await agent.during({ kind: "retrying", ...next, message: messageOf(error) }, () => sleep(delay, 0, { signal }));
     }
   }

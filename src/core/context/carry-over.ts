@@ -3,15 +3,17 @@ import type { Agent } from "../agent/agent";
 import { outputFolder } from "../commands/output-folder";
 import type { EventOf } from "../session/events";
 import { State } from "../session/state";
-import { abridge } from "../text";
 import { displayPath, type Workspace } from "../workspace";
 import { estimateTokens } from "./tokens";
 import { describeFacts } from "./user-message";
+import { shorten } from "./window";
 
 /** Shares of the room for messages. */
 const USER_SHARE = 0.25;
 const PINNED_SHARE = 0.2;
 const SUMMARY_SHARE = 0.2;
+const INSTRUCTIONS_SHARE = 0.4;
+const TODOS_SHARE = 0.2;
 const MOST_FILES_NAMED = 100;
 
 /**
@@ -42,12 +44,14 @@ export async function carryOver(
   const files = [...state.changedFiles].map((path) => displayPath(host.workspace, path));
   const moreFiles = files.length > MOST_FILES_NAMED ? [`and ${files.length - MOST_FILES_NAMED} earlier ones`] : [];
   const unpinned = messages.filter(({ seq }, index) => index === 0 || !state.pinned.has(seq));
+  const notes = [...state.instructionNotes.values()].filter(({ seq }) => isGone(seq)).map(({ text }) => text);
+  const todos = state.todos.map(({ content, status }) => `[${status}] ${content}`);
   const sections = {
     facts: describeFacts(state.facts),
-    instructions: [...state.instructionNotes.values()].join("\n\n"),
+    instructions: shorten(notes.join("\n\n"), room * INSTRUCTIONS_SHARE, "read the files for them"),
     "user-messages": quoteMessages(unpinned, room * USER_SHARE, fit, archive),
     pinned: pinned.map(({ text }) => fit(text, (room * PINNED_SHARE) / pinned.length)).join("\n\n"),
-    todos: state.todos.map(({ content, status }) => `[${status}] ${content}`).join("\n"),
+    todos: shorten(todos.join("\n"), room * TODOS_SHARE, "out of room"),
     "changed-files": [...files.slice(-MOST_FILES_NAMED), ...moreFiles].join("\n"),
     summary: shorten(summary, room * SUMMARY_SHARE, "out of room"),
   };
@@ -88,8 +92,4 @@ function quoteMessages(
 
 function wholeMessage(message: { seq: number; text: string; context?: string }): string {
   return [`# Message ${message.seq}`, message.text, message.context].filter(Boolean).join("\n");
-}
-
-function shorten(text: string, tokens: number, advice: string): string {
-  return abridge(text, Math.floor((text.length * tokens) / (estimateTokens(text) || 1)), advice);
 }

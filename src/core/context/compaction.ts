@@ -18,6 +18,10 @@ const KEPT_SHARE = 0.2;
 const TARGET_SHARE = 0.65;
 const MOST_KEPT_TOKENS = 30_000;
 const TRIMMED_LENGTH = 200;
+/** Trimming is always at hand, so a summary is not worth a long wait. */
+const SUMMARY_ATTEMPTS = 2;
+
+const TOO_MANY_CALLS = "Your last reply's calls were answered, but the results do not fit. Make fewer calls at once.";
 
 const SUMMARY_REQUEST = `Your context is about to be compacted. Call no tool. Write a summary from which you can carry on: what is done, \
 what you learned (paths, names, errors, decisions, what failed), and the next step. The user's messages, the to-do list \
@@ -51,8 +55,11 @@ export function compact(agent: Agent, request: CompactionRequest, signal: AbortS
     const focus = trigger === "manual" ? request.focus : "";
     const summary = worthSummarising ? await summarise(agent, focus, signal) : undefined;
 
-    const plan = summary ? await cutAt(agent, cut, summary, room) : await planWithoutModel(agent, room);
-    trimToFit(history.entries, plan, room);
+    const standing = summary ?? session.fold(State).summary;
+    let plan = summary ? await cutAt(agent, cut, summary, room) : await planWithoutModel(agent, room);
+    if (!trimToFit(history.entries, plan, room) && isCrowded(history, room)) {
+      plan = await cutAt(agent, history.entries.length, `${standing}\n${TOO_MANY_CALLS}`.trim(), room);
+    }
     const tokensAfter = history.scaled(history.prefixTokens + tokensOf(compacted(history.entries, plan)));
     if (!plan.text && Object.keys(plan.trimmed).length === 0) {
       if (trigger === "manual")
@@ -62,7 +69,7 @@ export function compact(agent: Agent, request: CompactionRequest, signal: AbortS
     session.append({
       type: "compaction",
       ...plan,
-      summary: summary ?? session.fold(State).summary,
+      summary: standing,
       method: summary ? "summary" : "trim",
       tokensBefore: history.tokens,
       tokensAfter,
@@ -75,7 +82,7 @@ export function compact(agent: Agent, request: CompactionRequest, signal: AbortS
 async function summarise(agent: Agent, focus: string, signal: AbortSignal): Promise<string | undefined> {
   const suffix = focus ? `${SUMMARY_REQUEST}\nFocus on: ${focus}` : SUMMARY_REQUEST;
   try {
-    const { message } = await callModel(agent, { purpose: "summary", suffix }, signal);
+    const { message } = await callModel(agent, { purpose: "summary", suffix, attempts: SUMMARY_ATTEMPTS }, signal);
     return (message.calls.length === 0 && message.text.trim()) || undefined;
   } catch (error) {
     if (error instanceof ModelError) return undefined;
@@ -101,22 +108,29 @@ async function planWithoutModel(agent: Agent, room: number): Promise<Plan> {
 }
 
 async function cutAt(agent: Agent, cut: number, summary: string, room: number): Promise<Plan> {
-  const keepFrom = agent.session.fold(History).entries[cut]?.seq ?? 0;
+  const keepFrom = agent.session.fold(History).entries[cut]?.seq ?? agent.session.events.length;
   return { text: await carryOver(agent, { keepFrom, summary, room }), keepFrom, trimmed: {} };
 }
 
-/** The last resort, when the latest exchange is too large by itself: halve the largest reply or result until it fits. */
-function trimToFit(entries: readonly Entry[], plan: Plan, room: number): void {
+/** For a latest exchange that is too large by itself: halves the largest replies and results. False if it still is. */
+function trimToFit(entries: readonly Entry[], plan: Plan, room: number): boolean {
   for (;;) {
     const kept = compacted(entries, plan);
-    if (tokensOf(kept) <= room * 0.9) return;
-    const [largest] = kept
-      .filter((entry) => entry.message.role !== "user" && isLong(entry) && plan.trimmed[entry.seq] !== TRIMMED_LENGTH)
-      .sort((a, b) => b.tokens - a.tokens);
-    if (!largest) return;
-    const length = plan.trimmed[largest.seq] ?? largest.message.text.length;
-    plan.trimmed[largest.seq] = Math.max(TRIMMED_LENGTH, Math.floor(length / 2));
+    if (tokensOf(kept) <= room * 0.9) return true;
+    const long = kept.filter(
+      (entry) => entry.message.role !== "user" && isLong(entry) && plan.trimmed[entry.seq] !== TRIMMED_LENGTH,
+    );
+    if (long.length === 0) return tokensOf(kept) <= room;
+    const largest = Math.max(...long.map((entry) => entry.tokens));
+    for (const { seq, message } of long.filter((entry) => entry.tokens > largest * 0.75)) {
+      plan.trimmed[seq] = Math.max(TRIMMED_LENGTH, Math.floor((plan.trimmed[seq] ?? message.text.length) / 2));
+    }
   }
+}
+
+/** Whether the latest reply has so many calls that their mere number fills the room. */
+function isCrowded({ entries, latestExchange }: History, room: number): boolean {
+  return (entries.length - latestExchange - 1) * TRIMMED_LENGTH > room / 2;
 }
 
 /** The index of the oldest exchange from which the rest fits in `tokens`. The latest is kept whatever its size. */

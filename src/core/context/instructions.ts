@@ -16,9 +16,11 @@ import {
   instructionFilesIn,
   nestedFolders,
 } from "./instruction-files";
+import { shareOfWindow, shorten } from "./window";
 
 const MOST_IMPORT_HOPS = 4;
 const MOST_CHARACTERS = 32 * 1024;
+const LARGEST_SHARE = 0.25;
 const LARGEST_FILE = 1024 * 1024;
 
 interface Loaded extends InstructionFile {
@@ -85,33 +87,45 @@ export class Instructions {
   private async add(
     loaded: Map<string, Loaded>,
     path: string,
-    from: { own?: true; hops: number },
+    from: { own?: boolean; hops: number },
     signal: AbortSignal,
   ) {
     const { files, secrets, workspace } = this.agent.host;
     const stat = await files.stat(path).catch(() => undefined);
     if (stat?.kind !== "file") return;
     const real = await files.realPath(path);
-    // A file in its usual place needs no leave, even above the workspace. A link or an import could lead anywhere.
-    const usual = from.hops === 0 && (from.own || real === path);
+    // A file in its usual place needs no leave, even above the workspace, nor do notes that the user's own imports.
+    // A project's link or import could lead anywhere.
+    const usual = from.own ? from.hops === 0 || real.endsWith(".md") : from.hops === 0 && real === path;
     if (loaded.has(real) || !(usual || (await this.mayFollow(path, real, signal)))) return;
     const content = await this.read(path, stat.size);
     if (!content) return;
 
-    const text = abridge(await secrets.mask(content), MOST_CHARACTERS, "read the file for them");
-    const hash = createHash("sha256").update(text).digest("hex").slice(0, 16);
-    loaded.set(real, { path, hash, text, label: this.labelOf(path) });
+    const whole = await secrets.mask(content);
+    const hash = createHash("sha256").update(whole).digest("hex").slice(0, 16);
+    loaded.set(real, { path, hash, text: await this.fit(path, whole), label: this.labelOf(path) });
     if (from.hops === MOST_IMPORT_HOPS) return;
     for (const name of importsIn(content)) {
       const target = name.startsWith("~") ? resolvePath(workspace, name) : resolve(dirname(path), name);
-      await this.add(loaded, target, { hops: from.hops + 1 }, signal);
+      const inProject = workspace.roots.some((root) => isInside(root, target));
+      await this.add(loaded, target, { own: from.own && !inProject, hops: from.hops + 1 }, signal);
     }
+  }
+
+  private async fit(path: string, whole: string): Promise<string> {
+    const advice = "read the file for them";
+    const inWindow = shorten(whole, await shareOfWindow(this.agent, LARGEST_SHARE), advice);
+    const text = inWindow.length > MOST_CHARACTERS ? abridge(whole, MOST_CHARACTERS, advice) : inWindow;
+    if (text !== whole)
+      this.agent.warnOnce(t("The instructions in {0} are too long, so their middle was left out.", path));
+    return text;
   }
 
   private async mayFollow(path: string, real: string, signal: AbortSignal): Promise<boolean> {
     const answers = this.agent.root.instructions.permitted;
     const allowed = answers.get(real) ?? (await mayRead(this.agent, path, signal));
     answers.set(real, allowed);
+    if (!allowed) this.agent.warnOnce(t("Reading {0} was not allowed.", path));
     return allowed;
   }
 

@@ -1,6 +1,9 @@
 import { t } from "@vscode/l10n";
+import type { Agent } from "../agent/agent";
 import { type Model, ModelError } from "../model/model";
 import type { Settings } from "../settings";
+import { abridge } from "../text";
+import { estimateTokens } from "./tokens";
 
 const FEWEST_OUTPUT_TOKENS = 256;
 const LARGEST_RESULT = 100_000;
@@ -31,4 +34,18 @@ export function maxTokensFor(model: Model, cap: number, input: { inputTokens: nu
 /** How many characters each result of one reply may have: together about a quarter of the window. */
 export function outputLimitFor(model: Model, calls: number): number {
   return Math.max(SMALLEST_RESULT, Math.min(LARGEST_RESULT, Math.floor((model.contextWindow * 0.8) / calls)));
+}
+
+/** A share of the window, in tokens. A model that cannot be had sets no limit here: it fails at its first call. */
+export function shareOfWindow(agent: Agent, share: number): Promise<number> {
+  return agent.model().then(
+    (model) => model.contextWindow * share,
+    () => Number.POSITIVE_INFINITY,
+  );
+}
+
+/** Keeps both ends of a text within about so many tokens. */
+export function shorten(text: string, tokens: number, advice: string): string {
+  const estimate = estimateTokens(text);
+  return estimate <= tokens ? text : abridge(text, Math.floor((text.length * tokens) / estimate), advice);
 }

@@ -60,7 +60,9 @@ export class History {
     if (call.suffix) messages.push({ role: "user", text: call.suffix });
     const { system, tools, schema } = this.prefix;
     const { maxTokens, effort, temperature } = call;
-    return { system, tools, messages, maxTokens, effort, temperature, json: schema !== undefined };
+    // A server's JSON mode makes objects, so it would stand in the way of a list or a string.
+    const json = schema !== undefined && [schema.type ?? "object"].flat().includes("object");
+    return { system, tools, messages, maxTokens, effort, temperature, json };
   }
 
   apply(event: SessionEvent): void {
@@ -91,7 +93,7 @@ export class History {
         this.addResult(event);
         break;
       case "call":
-        if (event.purpose === "step" && event.outcome === "ok" && !event.estimated) this.measure(event);
+        if (event.purpose === "step") this.measure(countedInput(event));
         break;
       case "drop":
         this.replace(this.entries.map((entry) => (entry.seq === event.target ? dropped(entry) : entry)));
@@ -125,11 +127,10 @@ export class History {
     this.entryTokens += entry.tokens;
   }
 
-  private measure({ usage }: EventOf<"call">): void {
-    const tokens = usage.cached + usage.uncached;
+  private measure(tokens: number): void {
     const estimate = this.prefixTokens + this.entryTokens;
     // A count far under ours is not of the whole input: some servers drop history, or count only what is new.
-    if (tokens < estimate / 3) return;
+    if (tokens <= estimate / 3) return;
     this.measured = { tokens, estimate };
     this.scale = Math.min(2, Math.max(1, tokens / estimate));
   }
@@ -149,6 +150,12 @@ export function requestAt(events: readonly SessionEvent[], seq: number): ModelRe
   return foldEvents(History, withoutRewound(events.slice(0, seq))).request(call);
 }
 
+/** The size of a call's input by the server's count, which a refusal for length also gives. Zero when there is none. */
+function countedInput({ outcome, usage, estimated, error = "" }: EventOf<"call">): number {
+  if (outcome === "ok") return estimated ? 0 : usage.cached + usage.uncached;
+  return Number(/\d+(?= in the messages| tokens > | tokens\) exceeds)/.exec(error)?.[0] ?? 0);
+}
+
 export function startsExchange(entry: Entry): boolean {
   return entry.message.role !== "tool";
 }
@@ -163,7 +170,7 @@ export function compacted(
   { text, keepFrom, trimmed }: Pick<EventOf<"compaction">, "text" | "keepFrom" | "trimmed">,
 ): Entry[] {
   const start = entries.findIndex((entry) => entry.seq === keepFrom);
-  const kept = entries.slice(Math.max(0, start)).map((entry) => {
+  const kept = entries.slice(start < 0 ? entries.length : start).map((entry) => {
     const length = trimmed?.[entry.seq];
     return length === undefined ? entry : trim(entry, length);
   });

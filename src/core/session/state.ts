@@ -13,7 +13,7 @@ export class State {
   readonly dropped = new Set<number>();
   readonly changedFiles = new Set<string>();
   /** The latest note about each instruction file that the prefix does not hold as it is. */
-  readonly instructionNotes = new Map<string, string>();
+  readonly instructionNotes = new Map<string, EventOf<"note">>();
   /** The model's summary of what compaction has removed. */
   summary = "";
   /** The latest answer, with the parts that the output limit split joined again. */
@@ -52,7 +52,7 @@ export class State {
         this.facts = { ...this.facts, ...event.facts };
         if (!event.instructions) break;
         this.instructionHashes.set(event.instructions.path, event.instructions.hash);
-        this.instructionNotes.set(event.instructions.path, event.text);
+        this.instructionNotes.set(event.instructions.path, event);
         break;
       case "reply":
         this.answer = (this.answerGoesOn ? this.answer : "") + event.text;
