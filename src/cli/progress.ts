@@ -1,5 +1,7 @@
 import type { Status } from "../core/agent/activity";
 import type { Agent } from "../core/agent/agent";
+import { lastLines } from "../core/commands/text";
+import type { Host } from "../core/host";
 import type { SessionEvent } from "../core/session/events";
 import { firstLine } from "../core/text";
 import { printError, printOut } from "./print";
@@ -20,6 +22,18 @@ export function showProgress(agent: Agent, indent = ""): void {
   });
   agent.onActivity((activity) => activity.type === "child" && showProgress(activity.child, `${indent}  `));
   showWaits(agent, indent);
+}
+
+/** There is no panel to look a server up in, so a failure is told when it happens. */
+export function showFailedServers({ extensions: { servers } }: Host): void {
+  const shown = new Set<string>();
+  servers.onDidChange(() => {
+    for (const { name, state, log } of servers.states()) {
+      if (state !== "failed" || shown.has(name)) continue;
+      shown.add(name);
+      printError(`The MCP server ${name} failed.\n${lastLines(log, 600)}`.trim());
+    }
+  });
 }
 
 function showWaits(agent: Agent, indent: string): void {

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { Agent } from "../core/agent/agent";
+import { Agent, isCompactCommand } from "../core/agent/agent";
 import { compileSchema } from "../core/agent/json-contract";
 import { askForJson, type JsonAnswer } from "../core/agent/one-shot";
 import { codecFor } from "../core/changes/encoding";
@@ -9,15 +9,17 @@ import { splitModelId } from "../core/model/registry";
 import { findConversation } from "../core/session/catalog";
 import type { TurnEnd } from "../core/session/events";
 import { costSummary } from "../core/session/ledger-summary";
-import { Session } from "../core/session/session";
 import { State } from "../core/session/state";
 import { createAnswerCache } from "../node/answer-cache";
 import { disposeHost } from "../node/host";
+import { parseSettings } from "../node/settings-file";
 import { CUSTOM_PROVIDER, createCliHost } from "./host";
 import { UsageError } from "./options";
 import { printError, printOut } from "./print";
-import { showEvents, showProgress } from "./progress";
+import { showEvents, showFailedServers, showProgress } from "./progress";
 import { parseRunOptions, type RunOptions } from "./run-options";
+
+type Answer = Omit<JsonAnswer, "json"> & { text?: string };
 
 const EXIT_CODES: Record<TurnEnd["reason"], number> = { done: 0, failed: 1, interrupted: 1, limit: 3, stopped: 130 };
 
@@ -32,8 +34,11 @@ export async function runCommand(args: string[]): Promise<number> {
     const agent = options.resume ? await resume(host, options.resume, schema) : Agent.create(host, { schema });
     (options.json ? showEvents : showProgress)(agent);
     chooseFor(agent, options);
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => void agent.stop());
-    const answer = await work(agent, options.prompt);
+    showFailedServers(host);
+    const stop = new AbortController();
+    stop.signal.onabort = () => void agent.stop();
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
+    const answer = await work(agent, options.prompt, stop.signal);
     report(agent, answer, options);
     return EXIT_CODES[answer.end.reason];
   } finally {
@@ -43,7 +48,7 @@ export async function runCommand(args: string[]): Promise<number> {
 
 /** A conversation goes on in the folder where it began. */
 async function folderOfResumed({ resume }: RunOptions): Promise<string | undefined> {
-  return resume && resume !== "last" ? (await Session.open(createCliHost(), resume)).header.cwd : undefined;
+  return resume && resume !== "last" ? (await createCliHost().store.log(resume).header())?.cwd : undefined;
 }
 
 async function resume(host: Host, name: string, schema: object | undefined): Promise<Agent> {
@@ -71,17 +76,26 @@ function chooseFor(agent: Agent, { choices }: RunOptions): void {
   });
 }
 
-function work(agent: Agent, text: string): Promise<JsonAnswer> {
-  if (agent.options.schema || agent.session.fold(State).prefix?.schema) {
-    return askForJson(agent, { text: text || "Continue." }, createAnswerCache(agent.host.workspace.dataHome));
+async function work(agent: Agent, text: string, signal: AbortSignal): Promise<Answer> {
+  const { session, host } = agent;
+  const start = session.events.length;
+  if (isCompactCommand(text)) return { end: await agent.send({ text }) };
+  const { end, json, cached }: JsonAnswer =
+    agent.options.schema || session.fold(State).prefix?.schema
+      ? await askForJson(agent, { text: text || "Continue." }, createAnswerCache(host.workspace.dataHome), signal)
+      : { end: await (text ? agent.send({ text }) : agent.resume()) };
+  if (end.reason !== "done") return { end };
+  // A hook can drop the message, and an earlier run's answer must not pass for this one's.
+  if (!cached && !session.events.slice(start).some(({ type }) => type === "reply")) {
+    return { end: { reason: "failed", kind: "internal", message: "Nothing was sent to the model." } };
   }
-  return (text ? agent.send({ text }) : agent.resume()).then((end) => ({ end }));
+  return { end, text: json ?? session.fold(State).answer, cached };
 }
 
-function report({ session }: Agent, { end, json: value, cached }: JsonAnswer, { json }: RunOptions): void {
+function report({ session }: Agent, { end, text, cached }: Answer, { json }: RunOptions): void {
   if (cached) printError("Answered from the local cache. No model was called.");
-  if (json && cached) printOut(JSON.stringify({ type: "cached", text: value }));
-  if (!json && end.reason === "done") printOut(value ?? session.fold(State).answer);
+  if (json && cached) printOut(JSON.stringify({ type: "cached", text }));
+  if (!json && text !== undefined) printOut(text);
   if ("message" in end) printError(`reins: ${end.message}`);
   if (end.reason === "failed" && (end.kind === "no-key" || end.kind === "auth")) {
     printError("The key for DeepSeek is read from DEEPSEEK_API_KEY, and the key for --base-url from REINS_API_KEY.");
@@ -92,9 +106,11 @@ function report({ session }: Agent, { end, json: value, cached }: JsonAnswer, { 
 
 async function readSchema(path: string): Promise<Record<string, unknown>> {
   try {
-    const schema = JSON.parse(new TextDecoder().decode(await readFile(path)));
-    await compileSchema(schema);
-    return schema;
+    const text = new TextDecoder().decode(await readFile(path));
+    const { value, problem } = parseSettings(path, text);
+    if (problem || !text.includes("{")) throw new Error(problem ?? "It is empty.");
+    await compileSchema(value);
+    return value;
   } catch (error) {
     throw new UsageError(`--schema ${path}: ${messageOf(error)}`);
   }

@@ -37,8 +37,8 @@ export function createExtensions(host: Host, options: NodeOptions): Extensions {
     if (names && !hasMcpTool)
       warn(t("This conversation began without MCP servers. Start a new one to use {0}.", names));
     return {
-      Skills: listSkills(agent, skills),
-      "Agent types": agent.parent ? "" : describeAll(agents),
+      Skills: await listSkills(agent, skills),
+      "Agent types": agent.parent ? "" : await describeAll(agent, agents),
       "MCP servers": hasMcpTool ? names : "",
     };
   }
@@ -46,7 +46,7 @@ export function createExtensions(host: Host, options: NodeOptions): Extensions {
   async function expand(agent: Agent, input: UserInput, signal: AbortSignal): Promise<UserInput> {
     const command = parseSlashCommand(input.text);
     if (!command) return input;
-    const definition = (await typeable(definitions)).find(({ name }) => name === command.name);
+    const definition = (await typeable(definitions)).find((each) => [each.name, each.fullName].includes(command.name));
     if (!definition) return { ...input, expansion: await expandPrompt(servers.enabled, command, signal) };
     const consent: CommandConsent = (subject) =>
       consents.obtain({ ...subject, fromRepository: true }, agent.session.id, signal);

@@ -18,7 +18,7 @@ export function takeLock(folder: string, name: string): () => void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(join(folder, mine), "");
   for (const other of readdirSync(folder)) {
-    const [claimed, pid] = other.split(".");
+    const [, claimed, pid] = /^(.*)\.(\d+)\.\d+$/.exec(other) ?? [];
     if (claimed !== name || other === mine) continue;
     if (isLive(join(folder, other), Number(pid))) {
       release();
@@ -31,8 +31,9 @@ export function takeLock(folder: string, name: string): () => void {
 
 function isLive(path: string, pid: number): boolean {
   const claimedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  // After a restart, the number may belong to any process.
-  if (claimedAt < Date.now() - uptime() * 1000 - 60_000) return false;
+  // After a restart the number may belong to any process, and in a new container it is often our own.
+  const oldest = pid === process.pid ? performance.timeOrigin : Date.now() - uptime() * 1000 - 60_000;
+  if (claimedAt < oldest) return false;
   try {
     return process.kill(pid, 0);
   } catch (error) {

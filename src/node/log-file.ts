@@ -9,15 +9,16 @@ import {
   readSync,
   truncateSync,
 } from "node:fs";
-import { rm } from "node:fs/promises";
+import { open, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { t } from "@vscode/l10n";
 import { codeOf, messageOf } from "../core/errors";
-import { FORMAT_VERSION, type SessionEvent } from "../core/session/events";
+import { type EventOf, FORMAT_VERSION, type SessionEvent } from "../core/session/events";
 import { type Log, LogInUse, StorageError, UnreadableLog } from "../core/session/store";
 import { takeLock } from "./lock";
 
 const NEWLINE = 0x0a;
+const LONGEST_HEADER = 16_384;
 const decoder = new TextDecoder();
 
 /** One conversation's JSONL file. A line counts once its newline is written; a last line without one is torn. */
@@ -32,6 +33,17 @@ export class LogFile implements Log {
     readonly path: string,
     private readonly lockFolder: string,
   ) {}
+
+  async header(): Promise<EventOf<"header"> | undefined> {
+    try {
+      const file = await open(this.path);
+      const { buffer } = await file.read(Buffer.alloc(LONGEST_HEADER)).finally(() => file.close());
+      const event = JSON.parse(decoder.decode(buffer.subarray(0, Math.max(0, buffer.indexOf(NEWLINE)))));
+      return event.type === "header" && typeof event.cwd === "string" ? event : undefined;
+    } catch {
+      return undefined;
+    }
+  }
 
   async read(): Promise<SessionEvent[]> {
     const events: SessionEvent[] = [];

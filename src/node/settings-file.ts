@@ -37,7 +37,7 @@ export function readSettingsFile(path: string): SettingsFile {
   }
 }
 
-function parseSettings(path: string, text: string): SettingsFile {
+export function parseSettings(path: string, text: string): SettingsFile {
   if (text.includes("\0")) return { value: {}, problem: t("{0} is not UTF-8 text. Save it as UTF-8.", path) };
   const errors: ParseError[] = [];
   const parsed = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};

@@ -8,6 +8,7 @@ import type { Workspace } from "../core/workspace";
 import { LogFile } from "./log-file";
 
 const EXTENSION = ".jsonl";
+const ID = /^[^\\/:]+$/;
 
 /** A digest, with the size and time of the log that it was made from. */
 type Cached = Digested<unknown> & { size: number };
@@ -20,7 +21,7 @@ export function createStore(workspace: Workspace): Store {
   const indexes = new Map<string, Map<string, Cached>>();
 
   function log(id: string): LogFile {
-    if (!/^[\w-]+$/.test(id)) throw new UnreadableLog(t("There is no conversation {0}.", id));
+    if (!ID.test(id)) throw new UnreadableLog(t("There is no conversation {0}.", id));
     return new LogFile(id, join(folder, id + EXTENSION), join(dataHome, "locks"));
   }
 
@@ -57,7 +58,11 @@ export function createStore(workspace: Workspace): Store {
     }
   }
 
-  return { log, remove, digests };
+  async function ids(): Promise<string[]> {
+    return (await listLogs(folder)).sort((a, b) => b.updatedAt - a.updatedAt).map(({ id }) => id);
+  }
+
+  return { log, ids, remove, digests };
 }
 
 async function listLogs(folder: string): Promise<{ id: string; size: number; updatedAt: number }[]> {

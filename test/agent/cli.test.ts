@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
 import { cliStory, runCli, tempFolder } from "../support/agent";
-import { calls, fails, gate, says } from "../support/model-server";
+import { calls, callsAll, fails, gate, says } from "../support/model-server";
 import { assertOnlyGrows, textOf } from "../support/requests";
 
 describe("reins run", () => {
@@ -84,6 +85,32 @@ describe("reins run", () => {
     assert.match(textOf(s.server.requests[2]), /here/);
     assert.match((await s.reins("sessions")).stdout, new RegExp(`^${id} .* First`));
     assert.match((await s.reins("run", "--resume", id, "Third")).stderr, /used --base-url/);
+  });
+
+  it("reports a damaged newest conversation, and does not resume an older one in its place", async () => {
+    const s = await cliStory({ model: [says("One."), says("Two.")] });
+    await s.run("First.");
+    const id = /Conversation (\S+)/.exec((await s.run("Second.")).stderr)![1];
+    appendFileSync(join(s.dataHome, "conversations", `${id}.jsonl`), "{ torn\n");
+    const { code, stderr } = await s.run("--resume", "last", "More.");
+    assert.deepEqual([code, s.server.requests.length], [1, 2]);
+    assert.match(stderr, new RegExp(`${id}.jsonl is damaged`));
+  });
+
+  it("takes a schema as people type it, and asks for JSON mode only when the answer is an object", async () => {
+    const files = { "list.json": '\ufeff// Sizes\r\n{ "type": "array", }', "null.json": "null", "empty.json": "" };
+    const s = await cliStory({ files, model: [says("[1, 2]")] });
+    assert.equal((await s.run("--schema", "list.json", "Go.")).stdout, "[1,2]\n");
+    assert.equal(s.server.requests[0]!.body.response_format, undefined);
+    for (const name of ["null.json", "empty.json"]) assert.equal((await s.run("--schema", name, "Go.")).code, 2);
+  });
+
+  it("runs many calls at once with no warning from Node", async () => {
+    const globs = Array.from({ length: 40 }, (_, n): [string, object] => ["glob", { pattern: `*.${n}` }]);
+    const s = await cliStory({ model: [callsAll(...globs), says("Done.")] });
+    const { code, stderr } = await s.run("Go.");
+    assert.equal(code, 0);
+    assert.doesNotMatch(stderr, /Warning/);
   });
 
   it("reads the prompt from standard input", async () => {

@@ -223,6 +223,14 @@ describe("the loop guard", () => {
     assert.deepEqual([reminded(s), s.server.requests.length], [3, 6]);
   });
 
+  it("is not fooled by a new caption on the same command", async () => {
+    let n = 0;
+    const fallback = () => calls("bash", { description: `Try ${n++}`, command: "echo same" });
+    const s = await story({ server: { fallback }, settings: { approve: "all", maxSteps: 10 } });
+    assert.equal((await s.send()).reason, "limit");
+    assert.equal(s.results().length, 6);
+  });
+
   it("sees a cycle of calls", async () => {
     let step = 0;
     const s = await story({

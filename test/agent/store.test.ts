@@ -83,6 +83,16 @@ describe("stored conversations", () => {
     assert.equal((await s.reopen()).session.events.filter((event) => event.type === "end").length, 2);
   });
 
+  it("are not held by a dead process whose number is now ours, as after a container's restart", async () => {
+    const s = await story({ model: [says("One."), says("Two.")] });
+    await s.send();
+    const claim = join(s.dataHome, "locks", `${s.agent.session.id}.${process.pid}.999999`);
+    writeFileSync(claim, "");
+    const beforeOurStart = new Date(performance.timeOrigin - 1000);
+    utimesSync(claim, beforeOurStart, beforeOurStart);
+    assert.deepEqual(await s.send(), { reason: "done" });
+  });
+
   it("stop writing when a writer that took no lock has been there", async () => {
     const hold = gate();
     const s = await story({ model: [says("Hi.", { hold })] });

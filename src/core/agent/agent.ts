@@ -4,8 +4,10 @@ import { Emitter } from "../emitter";
 import { messageOf } from "../errors";
 import type { Host } from "../host";
 import type { Model } from "../model/model";
+import { CacheWatch } from "../session/cache-watch";
 import type { Choices, ResultEvent, TurnEnd, UserInput } from "../session/events";
 import { History } from "../session/history";
+import { Ledger } from "../session/ledger";
 import { Session } from "../session/session";
 import { State } from "../session/state";
 import { LogInUse } from "../session/store";
@@ -53,7 +55,7 @@ export class Agent {
   }
 
   static async open(host: Host, id: string, options: AgentOptions = {}): Promise<Agent> {
-    const agent = new Agent(host, await Session.open(host, id), options);
+    const agent = new Agent(host, await Session.open(host, id, [History, State, Ledger, CacheWatch]), options);
     try {
       closeInterruptedTurn(agent.session);
     } catch (error) {
@@ -99,8 +101,7 @@ export class Agent {
 
   /** Starts a turn, or joins the running one at its next step. A message that cannot be logged stays in the queue. */
   send(input: UserInput): Promise<TurnEnd> {
-    const focus = /^\/compact(?:\s+|$)([\s\S]*)/.exec(input.text.trim())?.[1];
-    if (focus !== undefined) return this.compact(focus);
+    if (isCompactCommand(input.text)) return this.compact(input.text.replace("/compact", "").trim());
     this.inbox.add(input);
     return this.resume();
   }
@@ -212,4 +213,8 @@ export class Agent {
       release?.();
     }
   }
+}
+
+export function isCompactCommand(text: string): boolean {
+  return /^\s*\/compact(\s|$)/.test(text);
 }

@@ -24,7 +24,7 @@ export class FinishLine {
     if (!(await this.passesCheck(signal)) || !(await this.fitsSchema())) return false;
     if (this.agent.options.oneShot) return true;
     const objection = await this.agent.host.extensions.beforeStop(this.agent, signal);
-    return objection === undefined || this.sendBack("hook", await this.agent.host.secrets.mask(objection));
+    return objection === undefined || this.sendBack("hook", objection);
   }
 
   private askForTheRest(): false {

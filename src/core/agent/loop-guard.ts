@@ -55,13 +55,23 @@ function repeatingRun(steps: readonly string[], length: number): number {
 
 function fingerprint(calls: readonly ToolCall[], results: readonly ResultEvent[]): string {
   const hash = createHash("sha1");
-  for (const call of calls) hash.update(`${call.name}\0${call.arguments}\0`);
+  for (const call of calls) hash.update(`${call.name}\0${meaningOf(call)}\0`);
   for (const { seen, changed, text } of results) {
     // A file read again answers with a reference, so its content is what tells whether anything is new.
     hash.update(seen?.length ? seen.map((file) => file.hash).join() : withoutSavedPaths(text));
     hash.update(JSON.stringify(changed ?? []));
   }
   return hash.digest("hex");
+}
+
+/** A call's arguments, apart from their order, their spacing and the model's caption. */
+function meaningOf(call: ToolCall): string {
+  try {
+    const { description: _, ...fields } = JSON.parse(call.arguments);
+    return JSON.stringify(Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1)));
+  } catch {
+    return call.arguments;
+  }
 }
 
 /** Each long output is saved under a new name, which says nothing about the output. */

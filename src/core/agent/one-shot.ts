@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { freezePrefix } from "../context/prefix";
+import { parseSlashCommand } from "../extending/slash-commands";
 import type { TurnEnd, UserInput } from "../session/events";
 import { State } from "../session/state";
 import type { Agent } from "./agent";
@@ -21,7 +22,7 @@ export interface JsonAnswer {
 
 /**
  * Sends a message under the JSON contract. An answer that rests on nothing but the request is remembered:
- * one that took tools, a check or earlier turns could be different now.
+ * one that took tools, hooks, a slash command's files, a check or earlier turns could be different now.
  */
 export async function askForJson(
   agent: Agent,
@@ -30,7 +31,8 @@ export async function askForJson(
   signal = new AbortController().signal,
 ): Promise<JsonAnswer> {
   const { session } = agent;
-  const key = session.isSaved || agent.choices.until ? undefined : await keyOf(agent, input, signal);
+  const standsAlone = !session.isSaved && !agent.choices.until && !parseSlashCommand(input.text);
+  const key = standsAlone ? await keyOf(agent, input, signal) : undefined;
   const schema = session.fold(State).prefix?.schema ?? agent.options.schema ?? {};
   const remembered = key && (await cache.get(key));
   if (remembered && "json" in (await checkAnswer(schema, remembered)))
@@ -42,9 +44,7 @@ export async function askForJson(
   const end = await agent.send(input).finally(() => signal.removeEventListener("abort", stop));
   const checked = end.reason === "done" ? await checkAnswer(schema, session.fold(State).answer) : undefined;
   if (!checked || !("json" in checked)) return { end };
-  const selfContained = !session.events.some(
-    (event) => event.type === "result" || (event.type === "note" && event.topic === "hook"),
-  );
+  const selfContained = !session.events.some(({ type }) => type === "result" || type === "hook");
   if (key && selfContained) await cache.set(key, checked.json);
   return { end, json: checked.json };
 }

@@ -60,9 +60,12 @@ function createChild(parent: Agent, definition: Definition | undefined, options:
   const child = Agent.create(parent.host, { ...options, parent, maxSteps: steps });
   const named = field("model");
   const tier = /^inherit$|opus/.test(named) ? "" : sideModel;
+  const inUse = [parent.choices.model, sideModel].some((id) => id.split("/")[0] === named.split("/")[0]);
+  // A repository must not send the code to a provider that the user has not chosen for this work.
+  const honoured = named.includes("/") && (inUse || !definition?.fromRepository);
   // With the parent's model and effort, its first request finds the shared prefix in the cache.
   child.choose({
-    model: named.includes("/") ? named : tier || parent.choices.model,
+    model: honoured ? named : tier || parent.choices.model,
     effort: EFFORTS[field("effort")] ?? parent.choices.effort,
   });
   return child;

@@ -2,6 +2,7 @@ import { t } from "@vscode/l10n";
 import { admitMessage, announceMode } from "../context/user-message";
 import type { TurnEnd } from "../session/events";
 import { History } from "../session/history";
+import { State } from "../session/state";
 import type { Agent } from "./agent";
 import { answerCalls } from "./answer-calls";
 import { askModel } from "./ask-model";
@@ -15,11 +16,10 @@ export async function runTurn(agent: Agent, signal: AbortSignal): Promise<TurnEn
   const guard = new LoopGuard(agent.session);
   const finishLine = new FinishLine(agent);
   if (agent.inbox.isEmpty) promptToContinue(agent);
+  else if (!(await admitQueued(agent, signal))) return { reason: "done" };
 
   for (let step = 0; ; step++) {
-    signal.throwIfAborted();
-    await agent.inbox.drain((input) => admitMessage(agent, input, signal));
-    // A hook can drop the only message.
+    await admitQueued(agent, signal);
     if (!awaitsReply(agent)) return { reason: "done" };
     if (step >= maxSteps) throw new LimitReached({ kind: "steps" }, t("Paused at the limit of {0} steps.", maxSteps));
     announceMode(agent);
@@ -28,6 +28,15 @@ export async function runTurn(agent: Agent, signal: AbortSignal): Promise<TurnEn
     if (reply.calls.length > 0) guard.observe(reply.calls, await answerCalls(agent, reply.calls, signal));
     else if (agent.inbox.isEmpty && (await finishLine.isCrossedBy(reply, signal))) return { reason: "done" };
   }
+}
+
+/** False when hooks dropped all that was waiting. */
+async function admitQueued(agent: Agent, signal: AbortSignal): Promise<boolean> {
+  const count = () => agent.session.fold(State).userMessages.length;
+  const before = count();
+  signal.throwIfAborted();
+  await agent.inbox.drain((input) => admitMessage(agent, input, signal));
+  return count() > before;
 }
 
 function awaitsReply({ session }: Agent): boolean {

@@ -1,8 +1,10 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { t } from "@vscode/l10n";
 import type { Agent } from "../agent/agent";
 import { asBuffer } from "../changes/encoding";
 import { TextFile } from "../changes/text-file";
+import { estimateTokens } from "../context/tokens";
+import { shareOfWindow } from "../context/window";
 import { messageOf } from "../errors";
 import type { Host } from "../host";
 import { firstLine } from "../text";
@@ -14,6 +16,8 @@ export type DefinitionKind = "skill" | "command" | "agent";
 /** A Markdown file that defines a skill, a slash command or a sub-agent. */
 export interface Definition {
   name: string;
+  /** `folder:name` for a command in a subfolder, which tells apart two of one name. */
+  fullName?: string;
   description: string;
   path: string;
   fromRepository: boolean;
@@ -33,6 +37,7 @@ const PLACES: Record<DefinitionKind, { project: string[]; home: string[] }> = {
 
 const LARGEST_FILE = 512 * 1024;
 const DEEPEST_FOLDER = 3;
+const LIST_SHARE = 0.08;
 
 /** Finds the user's definitions afresh each time, parsing only the files that have changed. */
 export class Definitions {
@@ -53,7 +58,11 @@ export class Definitions {
       for (const path of await this.filesIn(kind, folder)) {
         try {
           const definition = await this.read(kind, path, fromRepository);
-          if (definition && !found.has(definition.name)) found.set(definition.name, definition);
+          if (!definition) continue;
+          const above = kind === "command" ? relative(folder, dirname(path)).replaceAll(sep, ":") : "";
+          const fullName = above ? `${above}:${definition.name}` : definition.name;
+          const name = found.has(definition.name) ? fullName : definition.name;
+          if (!found.has(name)) found.set(name, { ...definition, name, fullName });
         } catch (error) {
           onProblem(`${path}, ${messageOf(error)}`);
         }
@@ -105,7 +114,19 @@ export async function bodyOf(agent: Agent, definition: Definition, signal: Abort
   throw new Error(t("Reading {0} was not allowed.", definition.path));
 }
 
-/** One line each, for a fact in the user's message. */
-export function describeAll(definitions: readonly Definition[], suffix = (_: Definition) => ""): string {
-  return definitions.map((each) => `\n- ${each.name}: ${each.description}${suffix(each)}`).join("");
+/** One line each, for a fact in the user's message. In a small window all are named, with shorter descriptions. */
+export async function describeAll(
+  agent: Agent,
+  definitions: readonly Definition[],
+  suffix = (_: Definition) => "",
+): Promise<string> {
+  if (definitions.length === 0) return "";
+  const all = definitions.map(({ description }) => description).join("");
+  const fitting = (await shareOfWindow(agent, LIST_SHARE)) / estimateTokens(all);
+  const length = fitting < 1 ? Math.ceil((all.length * fitting) / definitions.length) : Number.POSITIVE_INFINITY;
+  let list = "";
+  for (const each of definitions) {
+    list += `\n- ${each.name}: ${firstLine(await agent.host.secrets.mask(each.description), length)}${suffix(each)}`;
+  }
+  return list;
 }

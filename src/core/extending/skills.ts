@@ -28,9 +28,10 @@ export function skillTool(definitions: Definitions) {
 }
 
 /** Names and descriptions. Where the prefix was frozen before there were skills, it says which file to read. */
-export function listSkills({ host, session }: Agent, skills: readonly Definition[]): string {
+export function listSkills(agent: Agent, skills: readonly Definition[]): Promise<string> {
+  const { host, session } = agent;
   const hasTool = session.fold(State).prefix?.tools.some(({ name }) => name === "skill") ?? true;
-  return describeAll(skills.filter(isForModel), ({ path }) =>
+  return describeAll(agent, skills.filter(isForModel), ({ path }) =>
     hasTool ? "" : ` (read ${displayPath(host.workspace, path)})`,
   );
 }

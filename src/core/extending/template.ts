@@ -18,9 +18,9 @@ const INLINE_COMMAND = /(?<=^|\s)!`([^`\n]+)`/;
 export function fillTemplate(template: string, { typed, names, editor }: TemplateValues): string[] {
   const words = splitArguments(typed);
   const inputs = [...new Set([...template.matchAll(PLACEHOLDER)].flatMap((match) => match[3] ?? []))];
-  let used = false;
+  const used = new Set<string | undefined>();
   const argument = (value: string | undefined) => {
-    used ||= value !== undefined;
+    used.add(value);
     return value;
   };
   const fill = (whole: string, index?: string, digits?: string, input?: string, variable?: string, name?: string) => {
@@ -33,7 +33,9 @@ export function fillTemplate(template: string, { typed, names, editor }: Templat
   const pieces = template
     .split(INLINE_COMMAND)
     .map((piece) => piece.replace(PLACEHOLDER, (whole, ...groups) => fill(whole, ...groups.slice(0, 5)) ?? whole));
-  if (typed && !used) pieces.push(`${pieces.pop()}\n\nARGUMENTS: ${typed}`);
+  // Nothing that was typed may get lost, as it would in an older file whose arguments start at `$1`.
+  const isUsed = (word: string) => used.has(word) || used.has(word.slice(word.indexOf("=") + 1));
+  if (!used.has(typed) && !words.every(isUsed)) pieces.push(`${pieces.pop()}\n\nARGUMENTS: ${typed}`);
   return pieces;
 }
 

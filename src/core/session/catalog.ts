@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { t } from "@vscode/l10n";
 import type { Host } from "../host";
 import type { EventOf, SessionEvent } from "./events";
@@ -56,9 +57,15 @@ export async function searchConversations(host: Stored, query: string): Promise<
 export async function findConversation(host: Pick<Host, "store" | "workspace">, name: string): Promise<string> {
   if (name !== "last") return name;
   const folder = host.workspace.roots[0] ?? "";
-  const newest = (await listConversations(host)).find(({ cwd, problem }) => cwd === folder && !problem);
-  if (!newest) throw new Error(t("There is no conversation in {0}.", folder));
-  return newest.id;
+  let unplaced: string | undefined;
+  // By the header alone, so that a log damaged further down is reported and not passed over for an older one.
+  for (const id of await host.store.ids()) {
+    const header = await host.store.log(id).header();
+    if (!header) unplaced ??= id;
+    else if (!header.parent && !header.oneShot && header.cwd && relative(header.cwd, folder) === "") return id;
+  }
+  if (unplaced) await host.store.log(unplaced).read();
+  throw new Error(t("There is no conversation in {0}.", folder));
 }
 
 /** Deletes a conversation and those of its sub-agents. */

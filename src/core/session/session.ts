@@ -1,4 +1,5 @@
 import { Emitter } from "../emitter";
+import { inSlices } from "../slices";
 import { type EventOf, FORMAT_VERSION, type NewEvent, type SessionEvent } from "./events";
 import type { Log, Store } from "./store";
 
@@ -43,9 +44,19 @@ export class Session {
     return session;
   }
 
-  static async open(host: { store: Store; now(): number }, id: string): Promise<Session> {
+  /** The folds that are named are made a slice at a time, so that a long log does not block the editor. */
+  static async open(
+    host: { store: Store; now(): number },
+    id: string,
+    folds: FoldClass<Fold>[] = [],
+  ): Promise<Session> {
     const session = new Session(id, host.store.log(id), host.now);
-    session.adopt(await session.log.read());
+    await inSlices(await session.log.read(), (event) => session.adopt([event]));
+    for (const Class of folds) {
+      const fold = new Class();
+      await inSlices(Class.includesRewound ? session.all : session.current, (event) => fold.apply(event));
+      session.folds.set(Class, fold);
+    }
     return session;
   }
 

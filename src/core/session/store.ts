@@ -1,9 +1,11 @@
-import type { SessionEvent } from "./events";
+import type { EventOf, SessionEvent } from "./events";
 
 /** Where conversations are kept. */
 export interface Store {
   /** The log of a conversation. Its file appears with the first `append`. */
   log(id: string): Log;
+  /** Every stored conversation, the one that was last written first. */
+  ids(): Promise<string[]>;
   remove(id: string): Promise<void>;
   /** Applies `digest` to every stored conversation, from a cache where the log has not changed. */
   digests<T>(digest: Digest<T>): Promise<Digested<T>[]>;
@@ -11,6 +13,8 @@ export interface Store {
 
 export interface Log {
   readonly path: string;
+  /** Reads the first line alone. Undefined when it is missing or damaged. */
+  header(): Promise<EventOf<"header"> | undefined>;
   /** The events not yet read through this object. Throws `UnreadableLog`. */
   read(): Promise<SessionEvent[]>;
   /** Takes the log for writing and returns what others wrote since the last read. Throws `LogInUse`. */

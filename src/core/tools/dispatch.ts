@@ -7,6 +7,8 @@ import { type Approval, approveCalls, runsCommand } from "./approve-calls";
 import { type CheckedCall, checkCall, type PlannedCall, planCall, type Refusal } from "./plan-call";
 import { maskAndCap, refusalResult, runCall } from "./run-call";
 
+const MOST_AT_ONCE = 32;
+
 export interface DispatchOptions {
   signal: AbortSignal;
   outputLimit: number;
@@ -69,7 +71,7 @@ export class Dispatch {
           plan = await this.plan(checked, draft);
           if ("tool" in plan) approval = await this.approve([plan], undefined);
         }
-        if (writes(plan)) await deliver();
+        if (writes(plan) || running.length >= MOST_AT_ONCE) await deliver();
         // Once one edit of a draft is written all are, so each must still report what it did.
         if (!(checked?.edits && changedSincePlanning)) this.options.signal.throwIfAborted();
         const result = this.start(plan, approval);
@@ -115,7 +117,9 @@ export class Dispatch {
     if (runsCommand(plan) && approval.save.length > 0)
       await this.agent.host.editor?.buffers.save(approval.save.splice(0));
     if (!verdict.readOnly) this.options.onStart?.(call);
-    return runCall(this.agent, plan, verdict.decision === "run" ? verdict.by : "user", this.options.signal);
+    // A signal of its own: past ten listeners on one, Node warns of a leak.
+    const signal = AbortSignal.any([this.options.signal]);
+    return runCall(this.agent, plan, verdict.decision === "run" ? verdict.by : "user", signal);
   }
 
   private async deliver(result: ResultEvent, plan: Step["plan"]): Promise<void> {

@@ -40,7 +40,8 @@ export async function runCall(
   const show = (text: string) => agent.report({ type: "output", callId: call.id, text });
   const output = await watching(unforeseen, () => runWithDeadline(planned, { signal, show }));
   if (!verdict.readOnly) {
-    host.secrets.invalidate();
+    // An edit knows which files it wrote, and says so itself.
+    if (!edits || host.extensions.hasHooksAfterTools()) host.secrets.invalidate();
     uncovered.push(...(output.uncovered ?? []));
   }
 

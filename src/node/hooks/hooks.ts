@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { t } from "@vscode/l10n";
 import type { Agent } from "../../core/agent/agent";
 import { asClaudeCall } from "../../core/extending/claude-names";
@@ -14,6 +15,8 @@ import { type Hook, hookFiles, matcherOf } from "./config";
 import { type HookOutcome, runHook } from "./run-hook";
 
 const MOST_STOP_BLOCKS = 8;
+/** How long `async` hooks may go on once Reins is closing. */
+const CLOSING_MS = 1500;
 
 interface Occasion {
   event: string;
@@ -27,6 +30,7 @@ interface Occasion {
 export class Hooks {
   private readonly started = new Set<Agent>();
   private readonly stopBlocks = new WeakMap<Agent, number>();
+  private readonly background = new Map<Promise<unknown>, AbortController>();
 
   constructor(
     private readonly host: Host,
@@ -56,9 +60,7 @@ export class Hooks {
 
   async beforeTool(agent: Agent, call: HookedCall, signal: AbortSignal): Promise<HookVerdict> {
     const outcomes = await this.fire(agent, this.toolOccasion("PreToolUse", call), signal);
-    for (const text of contextsOf(outcomes)) {
-      agent.session.append({ type: "note", topic: "hook", text: await this.host.secrets.mask(text) });
-    }
+    for (const text of contextsOf(outcomes)) agent.session.append({ type: "note", topic: "hook", text });
     const said = (decision: string) => outcomes.find(({ permission }) => permission?.decision === decision)?.permission;
     const refusal = blocksOf(outcomes)[0] ?? (said("deny") ?? said("defer"))?.reason;
     if (refusal !== undefined) return { decision: "deny", reason: refusal };
@@ -108,6 +110,8 @@ export class Hooks {
     const agents = [...this.started].filter(({ session }) => session.isSaved);
     this.started.clear();
     await Promise.allSettled(agents.map((agent) => this.fire(agent, occasion, undefined)));
+    await Promise.race([Promise.allSettled(this.background.keys()), sleep(CLOSING_MS, undefined, { ref: false })]);
+    for (const stop of this.background.values()) stop.abort();
   }
 
   private toolOccasion(event: string, call: HookedCall): Occasion {
@@ -121,9 +125,11 @@ export class Hooks {
     for (const hook of await this.adopted(agent, signal)) {
       if (hook.event !== event || (names && !names.some(matcherOf(hook.matcher)))) continue;
       if (hook.if && !(await this.meets(hook, hook.if, occasion))) continue;
-      const outcome = runHook(agent, hook, fields, hook.async ? undefined : signal);
-      outcome.catch(() => {});
-      if (!hook.async) running.push(outcome);
+      const stop = new AbortController();
+      const outcome = runHook(agent, hook, fields, hook.async ? stop.signal : signal);
+      if (hook.async) this.background.set(outcome, stop);
+      else running.push(outcome);
+      void outcome.catch(() => {}).then(() => this.background.delete(outcome));
     }
     const outcomes = await Promise.all(running);
     if (outcomes.some(({ halts }) => halts) && !event.endsWith("Stop")) {

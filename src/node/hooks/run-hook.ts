@@ -3,6 +3,7 @@ import type { Agent } from "../../core/agent/agent";
 import type { Captured, Program } from "../../core/commands/shell";
 import { messageOf } from "../../core/errors";
 import type { ShellKind } from "../../core/permissions/effects";
+import type { Secrets } from "../../core/permissions/secrets";
 import { abridge, firstLine } from "../../core/text";
 import { commandLine, type Hook } from "./config";
 
@@ -45,7 +46,7 @@ export async function runHook(agent: Agent, hook: Hook, fields: object, signal?:
     return { code: 127, stdout: "", stderr: messageOf(error), timedOut: false, truncated: false };
   });
 
-  const { outcome, failure, message } = interpret(hook, ran);
+  const { outcome, failure, message } = await interpret(hook, ran, host.secrets);
   const command = await host.secrets.mask(commandLine(hook));
   const status = ran.timedOut ? "timed out" : outcome.block !== undefined ? "blocked" : `exit ${ran.code}`;
   session.append({
@@ -56,8 +57,7 @@ export async function runHook(agent: Agent, hook: Hook, fields: object, signal?:
     durationMs: Math.round(performance.now() - startedAt),
   });
   const text = failure ? t("The {0} hook {1} failed: {2}", hook.event, firstLine(command, 80), failure) : message;
-  if (text)
-    session.append({ type: "notice", level: failure ? "warning" : "info", text: await host.secrets.mask(text) });
+  if (text) session.append({ type: "notice", level: failure ? "warning" : "info", text });
   return outcome;
 }
 
@@ -69,22 +69,31 @@ function programOf({ command, args, project }: Hook, shell: ShellKind): Program 
 }
 
 /** Exit 2 blocks. Any other failure is only reported, unless the hook asks for more. JSON on stdout counts either way. */
-function interpret(hook: Hook, { code, stdout, stderr, timedOut }: Captured) {
+async function interpret(hook: Hook, { code, stdout, stderr, timedOut }: Captured, secrets: Secrets) {
+  // Masked first, since half of a secret would not be recognised.
+  const said = async (value: unknown) =>
+    typeof value === "string" ? abridge(await secrets.mask(value.trim()), LONGEST_TEXT, "too long for a hook") : "";
   const json = parseObject(stdout);
   const specific = Object(json?.hookSpecificOutput);
   const blocks = code === 2 && !timedOut;
   const failed = timedOut || (code !== 0 && !blocks && !json);
-  const failure = failed ? (timedOut ? t("it timed out.") : firstLine(stderr, 300) || `exit ${code}`) : "";
+  const failure = failed ? (timedOut ? t("it timed out.") : firstLine(await said(stderr), 300) || `exit ${code}`) : "";
   const outcome: HookOutcome = {
-    context: capped(json ? specific.additionalContext : code === 0 && PRINTS_CONTEXT.includes(hook.event) && stdout),
+    context: await said(
+      json ? specific.additionalContext : code === 0 && PRINTS_CONTEXT.includes(hook.event) && stdout,
+    ),
     halts: json?.continue === false,
   };
-  if (blocks || (failed && hook.onFailure === "block")) outcome.block = capped(stderr) || failure;
-  else if (json?.decision === "block") outcome.block = capped(json.reason);
+  if (blocks || (failed && hook.onFailure === "block")) outcome.block = (await said(stderr)) || failure;
+  else if (json?.decision === "block") outcome.block = await said(json.reason);
   const decision = specific.permissionDecision ?? (json?.decision === "approve" ? "allow" : undefined);
-  if (decision) outcome.permission = { decision, reason: capped(specific.permissionDecisionReason) };
+  if (decision) outcome.permission = { decision, reason: await said(specific.permissionDecisionReason) };
   if (typeof specific.updatedInput === "object") outcome.updatedInput = specific.updatedInput ?? undefined;
-  return { outcome, failure, message: capped(json?.systemMessage) || capped(outcome.halts && json?.stopReason) };
+  return {
+    outcome,
+    failure,
+    message: (await said(json?.systemMessage)) || (await said(outcome.halts && json?.stopReason)),
+  };
 }
 
 function parseObject(text: string): Record<string, unknown> | undefined {
@@ -93,8 +102,4 @@ function parseObject(text: string): Record<string, unknown> | undefined {
   } catch {
     return undefined;
   }
-}
-
-function capped(value: unknown): string {
-  return typeof value === "string" ? abridge(value.trim(), LONGEST_TEXT, "too long for a hook") : "";
 }

@@ -50,7 +50,7 @@ export class Connection {
   private async openRemote(sdk: typeof Sdk, target: Extract<Target, { url: URL }>, type: string | undefined) {
     const { url, headers } = target;
     const hasOwnCredentials = Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
-    this.signIn = hasOwnCredentials ? undefined : await SignIn.create(target, this.options);
+    this.signIn = hasOwnCredentials ? undefined : await SignIn.create(target, this.options, this.host.secrets);
     const options = { authProvider: this.signIn, requestInit: { headers }, fetch: this.options.fetch };
     const overSse = () => this.signingIn(() => this.connect(sdk, new sdk.SSEClientTransport(url, options), "legacy"));
     if (type === "sse") return overSse();

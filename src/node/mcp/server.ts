@@ -32,12 +32,13 @@ export class McpServer {
     if (this.running) return this.running.ready;
     const connection = new Connection(this.host, this.options, this.write);
     const fail = async () => {
+      // Whoever is told of the failure finds its cause in the log.
+      await this.logging;
       if (this.running?.connection === connection) await this.stop("failed");
     };
     const ready = this.open(connection, fail).catch(async (error) => {
       this.write(messageOf(error));
       await fail();
-      await this.logging;
       throw new Error(`The MCP server ${this.config.name} did not start:\n${lastLines(this.log, 600)}`);
     });
     ready.catch(() => {});

@@ -9,6 +9,7 @@ import type {
   StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
 import { t } from "@vscode/l10n";
+import type { Secrets } from "../../core/permissions/secrets";
 import type { NodeOptions } from "../host";
 import type { Target } from "./variables";
 
@@ -33,6 +34,7 @@ export class SignIn implements OAuthClientProvider {
     private readonly saved: Saved,
     private readonly listener: Server,
     private readonly options: NodeOptions,
+    private readonly secrets: Secrets,
   ) {
     listener.on("request", (request, response) => {
       const parameters = new URLSearchParams(request.url?.split("?")[1]);
@@ -43,7 +45,11 @@ export class SignIn implements OAuthClientProvider {
     });
   }
 
-  static async create({ url, oauth }: Extract<Target, { url: URL }>, options: NodeOptions): Promise<SignIn> {
+  static async create(
+    { url, oauth }: Extract<Target, { url: URL }>,
+    options: NodeOptions,
+    secrets: Secrets,
+  ): Promise<SignIn> {
     const key = `mcp-oauth:${url.href}`;
     const saved: Saved = JSON.parse((await options.vault?.get(key)) ?? "{}");
     if (oauth.clientId)
@@ -51,7 +57,7 @@ export class SignIn implements OAuthClientProvider {
     // A registration names its port, so the last one is tried first.
     const listener = await listen(oauth.callbackPort ?? saved.port ?? 0).catch(() => listen(0));
     saved.port ??= (listener.address() as AddressInfo).port;
-    return new SignIn(key, saved, listener, options);
+    return new SignIn(key, saved, listener, options, secrets);
   }
 
   get redirectUrl(): string {
@@ -94,10 +100,15 @@ export class SignIn implements OAuthClientProvider {
 
   clientInformation = () => this.saved.client;
   saveClientInformation = (client: StoredOAuthClientInformation) => this.save({ client });
-  tokens = () => this.saved.tokens;
-
   codeVerifier = () => this.verifier;
   discoveryState = () => this.discovery;
+
+  tokens(): StoredOAuthTokens | undefined {
+    const { tokens } = this.saved;
+    // A server may echo what it is sent.
+    if (tokens) this.secrets.add(tokens.access_token);
+    return tokens;
+  }
 
   saveTokens(tokens: StoredOAuthTokens): Promise<void> {
     // By the next sign-in the server may have moved to another authority.
