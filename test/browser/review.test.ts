@@ -194,17 +194,20 @@ describe("reviewing edits", () => {
     await ended();
   });
 
-  it("leaves nothing behind after Stop or a reload", async () => {
+  it("leaves nothing behind after Stop or a reload, even of a proposal that was typed in", async () => {
+    editor.page.on("dialog", (dialog) => dialog.accept());
     for (const [file, leave] of [
       ["stopped.txt", () => editor.command("Reins: Stop")],
       ["reloaded.txt", editor.reload],
     ] as const) {
       editor.server.script(edit(file));
       await editor.send(`Change ${file}`);
-      await editor.proposedText.getByText("= new").waitFor();
+      await editor.proposedText.getByText("= new").click();
+      await editor.page.keyboard.type("123");
+      await editor.proposedTabs.and(editor.page.locator(".dirty")).waitFor();
       await leave();
       await editor.openPanel();
-      await noTabsLeft();
+      await editor.page.locator(".tab", { hasText: file }).waitFor({ state: "detached" });
       await editor.card.waitFor({ state: "detached" });
       assert.equal(editor.onDisk(file), "值 = old\n");
     }

@@ -36,6 +36,10 @@ export class DiffTabs {
     };
     app.context.subscriptions.push(
       tabGroups.onDidChangeTabs(markMultiDiff),
+      // A proposal that was typed in can come back late after a reload, and is closed only once it is saved.
+      tabGroups.onDidChangeTabs(
+        () => reviewTabs().some((tab) => this.isAnswered(tab)) && this.inTurn(() => this.tidy()),
+      ),
       tabGroups.onDidChangeTabGroups(markMultiDiff),
     );
     // A reload restores the tabs of a review that ended with the old window.
@@ -73,10 +77,19 @@ export class DiffTabs {
     if (next && !isInView && !this.opened.has(next)) {
       await this.show(next, { preserveFocus, viewColumn: this.quietColumn(next) });
     }
-    // Saving writes nothing, and keeps VS Code from asking about a proposal that was typed in.
-    const typedIn = vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && uri.scheme === PROPOSED);
-    await Promise.all(typedIn.filter(({ uri }) => !proposalAt(this.requests, uri)).map((document) => document.save()));
-    await closeTabs((tab) => isReview(tab) && this.isAnswered(tab));
+    await this.tidy();
+  }
+
+  private async tidy(): Promise<void> {
+    const typedIn = [
+      ...vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty).map(({ uri }) => uri),
+      ...reviewTabs().flatMap((tab) => (tab.isDirty && rightSideOf(tab)) || []),
+    ];
+    for (const uri of typedIn.filter((each) => each.scheme === PROPOSED && !proposalAt(this.requests, each))) {
+      // Saving writes nothing, and keeps VS Code from asking about the tab.
+      await (await vscode.workspace.openTextDocument(uri)).save();
+    }
+    await closeTabs((tab) => isReview(tab) && this.isAnswered(tab) && !tab.isDirty);
   }
 
   /** A diff that covered the editor in use would get the rest of the user's typing, so it opens beside that. */
