@@ -9,7 +9,7 @@ import { LiveTranscript } from "../src/core/session/transcript-live";
 import { createStore } from "../src/node/store";
 import { type Editor, launchEditor } from "../test/support/editor";
 import { gate } from "../test/support/model-server";
-import { SHOWCASE } from "../test/support/panel";
+import { newChat, SHOWCASE } from "../test/support/panel";
 import { numberedTokens, startPacedModel } from "./panel-stream";
 
 const TOKENS = numberedTokens(1500, "t");
@@ -54,7 +54,7 @@ async function measureRound(editor: Editor, model: Model, round: number) {
   const title = `Long conversation ${round}`;
   await storeLongConversation(editor, title);
   await editor.openPanel();
-  await editor.command("Reins: New Chat");
+  await newChat(editor);
   await editor.reload();
   await editor.openPanel();
   await editor.panel.locator("body").evaluate(readFileSync(join(__dirname, "panel-probe.js"), "utf8"));
@@ -66,9 +66,9 @@ async function measureRound(editor: Editor, model: Model, round: number) {
   for (let n = 0; n < 5; n++) later.push(await enterToRequest(editor, model));
   note("Enter to request, later (ms)", percentile(later, 0.5));
 
-  await editor.command("Reins: New Chat");
+  await newChat(editor);
   const short = await stream(editor, model, "short conversation");
-  await editor.command("Reins: New Chat");
+  await newChat(editor);
   note("Ratio, 100 KB answer to short", (await stream(editor, model, "100 KB answer", LONG_ANSWER)) / short);
   await typeAndRead(editor, model);
 
@@ -85,7 +85,7 @@ function collect(editor: Editor): Promise<Probe> {
 }
 
 async function untilIdle(editor: Editor) {
-  await editor.panel.locator(".footer .codicon-debug-stop").waitFor({ state: "hidden" });
+  await editor.panel.locator('.footer button[aria-label="Stop"]').waitFor({ state: "hidden" });
   await setTimeout(300);
 }
 
@@ -142,7 +142,7 @@ async function typeAndRead(editor: Editor, model: Model) {
 }
 
 async function open(editor: Editor, title: string) {
-  await editor.command("Reins: New Chat");
+  await newChat(editor);
   await editor.command("Reins: Show History");
   const entry = editor.panel.locator(".history-open", { hasText: title });
   await entry.hover();

@@ -9,10 +9,14 @@ import { calls, callsAll, fails, gate, says } from "./support/model-server";
 import { until } from "./support/panel";
 
 /** What a panel would hold, built from nothing but the messages that it is sent. */
-function watch(agent: Agent) {
+function watch(agent: Agent, { stalled = false } = {}) {
   const messages: any[] = [];
   const live = new LiveTranscript(agent.session, agent);
-  const feed = new Feed(live, { post: (message) => messages.push(JSON.parse(JSON.stringify(message))) } as any);
+  const post = (message: unknown) => {
+    messages.push(JSON.parse(JSON.stringify(message)));
+    if (!stalled) setImmediate(() => feed.confirm());
+  };
+  const feed = new Feed(live, { post } as any);
   feed.show();
   function rows() {
     feed.flush();
@@ -51,6 +55,17 @@ describe("the transcript", () => {
     assert.ok(panel.messages.some((message) => message.appended.length > 0));
     const stored = (await scene.reopen()).session.fold(Transcript).rows;
     assert.deepEqual(panel.rows(), JSON.parse(JSON.stringify(stored)));
+  });
+
+  it("holds back for a panel that is behind, then catches it up in one update", async () => {
+    const answer = "Word. ".repeat(200);
+    const scene = await story({ model: [says(answer, { paceMs: 1 })] });
+    const panel = watch(scene.agent, { stalled: true });
+    await scene.send();
+    assert.equal(panel.messages.length, 3);
+    panel.feed.confirm();
+    assert.equal(panel.messages.length, 4);
+    assert.deepEqual(panel.messages[3].rows.at(-1), [1, { kind: "answer", text: answer }]);
   });
 
   it("shows the reply so far to a panel that comes late", async () => {

@@ -30,6 +30,7 @@ export interface RowUpdate {
 
 export type TranscriptToHost =
   | { type: "transcript/need"; id: string; page: number }
+  | { type: "transcript/taken"; id: string }
   | { type: "transcript/find"; query: string }
   | { type: "transcript/remedy"; remedy: Remedy }
   | { type: "transcript/message"; action: "edit" | "fork" | "rewind" | "pin" | "unpin"; seq: number }

@@ -4,7 +4,7 @@ import { Session } from "../../src/core/session/session";
 import { createStore } from "../../src/node/store";
 import { type Editor, launchEditor } from "../support/editor";
 import { calls, gate, type ModelServer, says, startModelServer } from "../support/model-server";
-import { seriousFindings, until } from "../support/panel";
+import { newChat, seriousFindings, until } from "../support/panel";
 
 describe("the panel's states", () => {
   let server: ModelServer;
@@ -49,7 +49,7 @@ describe("the panel's states", () => {
     await panel.getByRole("alert").getByRole("button", { name: "Set API Key" }).click();
     await editor.answerInput("API key", "sk-right");
     await text("Hello to you.").waitFor();
-    await editor.command("Reins: New Chat");
+    await newChat(editor);
     await text("What shall we work on?").waitFor();
   });
 

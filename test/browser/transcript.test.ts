@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { type Editor, launchEditor } from "../support/editor";
 import { calls, callsAll, fails, gate, type ModelServer, says, startModelServer } from "../support/model-server";
-import { SHOWCASE, seriousFindings, until } from "../support/panel";
+import { newChat, SHOWCASE, seriousFindings, until } from "../support/panel";
 
 const files = {
   "src/cart.ts":
@@ -40,8 +40,7 @@ describe("the transcript", () => {
   });
   beforeEach(async () => {
     await editor.openPanel();
-    await editor.command("Reins: New Chat");
-    await text("What shall we work on?").waitFor();
+    await newChat(editor);
   });
   after(async () => {
     await editor?.close();

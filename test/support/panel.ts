@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import axe from "axe-core";
 import type { FrameLocator } from "playwright-core";
+import type { Editor } from "./editor";
 
 /** An answer with one of each thing that the panel renders. */
 export const SHOWCASE = `## The cause
@@ -25,6 +26,16 @@ let sum: number = Math.max(0, "0".length - 1);
 \`\`\`
 
 > Nothing else calls it.`;
+
+/** Also waits for the composer to take the focus, which would close a palette opened meanwhile. */
+export async function newChat(editor: Editor): Promise<void> {
+  await editor.command("Reins: New Chat");
+  await editor.panel.locator(".welcome").waitFor();
+  await until(
+    () => editor.panel.locator("body").evaluate("document.hasFocus() && document.activeElement.matches('textarea')"),
+    true,
+  );
+}
 
 /** What axe-core rates serious or critical anywhere in the panel, one line for each element. */
 export async function seriousFindings(panel: FrameLocator): Promise<string[]> {

@@ -5,6 +5,8 @@ import type { Panel } from "../panel/panel";
 
 /** The first change goes at once. Those that follow within this time, about a frame, go together. */
 const BATCH_MS = 12;
+/** A busy machine or a slow link gets fewer, larger updates. Small ones would queue up and fall seconds behind. */
+const MOST_UNCONFIRMED = 2;
 /** Enough to fill a tall window with one-line rows. */
 const LAST_PAGES = 4;
 
@@ -14,6 +16,7 @@ export class Feed {
   private readonly appended = new Map<number, string>();
   private readonly unsubscribe: Unsubscribe;
   private isDue = false;
+  private unconfirmed = 0;
   private pause: NodeJS.Timeout | undefined;
 
   constructor(
@@ -37,7 +40,15 @@ export class Feed {
 
   /** Sends what is waiting, so that whatever is posted next does not overtake it. */
   flush(): void {
-    if (this.isDue) this.panel.post({ type: "transcript/update", ...this.drain() });
+    if (!this.isDue) return;
+    this.unconfirmed++;
+    this.panel.post({ type: "transcript/update", ...this.drain() });
+  }
+
+  /** The panel has taken an update. */
+  confirm(): void {
+    this.unconfirmed = Math.max(0, this.unconfirmed - 1);
+    this.sendBatch();
   }
 
   dispose(): void {
@@ -58,11 +69,15 @@ export class Feed {
     if (change.type === "rows") for (const index of change.indexes) this.changed.add(index);
     else this.appended.set(change.index, (this.appended.get(change.index) ?? "") + change.text);
     this.isDue = true;
-    if (!this.pause) this.sendBatch();
+    this.sendBatch();
   }
 
   private sendBatch(): void {
-    this.pause = this.isDue ? setTimeout(() => this.sendBatch(), BATCH_MS) : undefined;
+    if (!this.isDue || this.pause || this.unconfirmed >= MOST_UNCONFIRMED) return;
+    this.pause = setTimeout(() => {
+      this.pause = undefined;
+      this.sendBatch();
+    }, BATCH_MS);
     this.flush();
   }
 

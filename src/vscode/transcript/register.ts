@@ -59,6 +59,7 @@ function showRows({ panel, conversations, host }: App): void {
     },
     activity: ({ type }) => type === "state" && postStatus(),
   });
+  panel.on("transcript/taken", ({ id }) => feeds.get(id)?.confirm());
   panel.on("transcript/need", async ({ id, page }) => (await feedOf(id)).sendPage(page));
   panel.on("transcript/find", ({ query }) => {
     panel.post({ type: "transcript/found", query, hits: transcriptOf(conversations.active).find(query) });

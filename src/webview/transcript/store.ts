@@ -85,7 +85,10 @@ onSend("composer/send", () => {
   following.value = true;
 });
 
-on("transcript/update", (update) => rowsOf(update.id).take(update));
+on("transcript/update", (update) => {
+  send({ type: "transcript/taken", id: update.id });
+  rowsOf(update.id).take(update);
+});
 
 on("transcript/status", (message) => {
   const next = message.status;
