@@ -177,6 +177,18 @@ describe("reins replay", () => {
     assert.deepEqual([scene.read("src/b.txt"), readdirSync(outside)], ["mine\n", []]);
   });
 
+  it("follows compaction and plan mode, and serves a sub-agent's report from the recording", async () => {
+    const { run, reins, server } = await cliStory({ files: { "a.txt": prose(800) } });
+    const read = calls("read", { file_path: "a.txt" });
+    server.script(read, read, calls("agent", { prompt: "Look." }), read, says("A report."), says("Done."));
+    await run("Read.");
+    server.script(says("A summary."), read, calls("write", { file_path: "b.txt", content: "" }), says("A plan."));
+    await run("--resume", "last", "/compact");
+    await run("--resume", "last", "--plan", "Plan.");
+    assert.deepEqual([server.requests.length, server.refusals], [10, []]);
+    assert.match((await reins("replay", "last", "--run")).stdout, /^No difference\. .*same: 3\. .*again: 2\.\n$/);
+  });
+
   it("names what is wrong with its input", async () => {
     const header = { type: "header", seq: 0, at: 0, cwd: "/p", id: "x" };
     const trace = (version: number, ...events) =>
