@@ -194,6 +194,19 @@ describe("compaction", () => {
     assert.ok(readFileSync(path!, "utf8").includes(paste));
   });
 
+  it("keeps what it carried over when the next message is dropped for moderation", async () => {
+    const s = await story({ model: [says("One."), says("Two."), says("A summary.")] });
+    await s.send(RULE);
+    await s.send("Second.");
+    s.agent.session.append({ type: "note", topic: "files", text: "Undone." });
+    await s.send("/compact");
+    s.server.script(fails(400, "Content Exists Risk"), says("Done."));
+    await s.send("Forbidden.");
+    s.agent.dropLatest();
+    assert.deepEqual(await s.agent.resume(), { reason: "done" });
+    assert.deepEqual(textOf(s.server.requests.at(-1)).match(/Never touch|Forbidden/g), ["Never touch"]);
+  });
+
   it("meters the context by the server's count", async () => {
     const s = await story(explorer(3, 100_000).options);
     await s.send(RULE);

@@ -112,11 +112,13 @@ describe("stored conversations", () => {
     second.session.append({ type: "title", title: "Manual" });
     const titles = async (query: string) => (await searchConversations(s.newHost(), query)).map(({ title }) => title);
     assert.deepEqual((await titles("")).sort(), ["Fix the 解析器 bug", "Manual"]);
-    writeFileSync(join(s.dataHome, "index", "outline-1.json"), "{torn");
+    writeFileSync(join(s.dataHome, "index", "outline-1.jsonl"), "{torn");
     assert.deepEqual(await titles("解析 FIX"), ["Fix the 解析器 bug"]);
     rmSync(join(s.dataHome, "index"), { recursive: true });
     assert.deepEqual(await titles("docs"), ["Manual"]);
     await deleteConversation(s.host, second.session.id);
+    const index = readFileSync(join(s.dataHome, "index", "words-1.jsonl"), "utf8");
+    assert.deepEqual([index.includes("解析器"), index.includes("docs")], [true, false]);
     assert.deepEqual(await titles(""), ["Fix the 解析器 bug"]);
   });
 

@@ -148,7 +148,9 @@ export class Agent {
     const whole = this.session.fold(History).entries.filter((entry) => entry.whole);
     const lastReply = whole.findLastIndex((entry) => entry.message.role === "assistant");
     const start = lastReply === whole.length - 1 ? lastReply : lastReply + 1;
-    for (const { seq } of whole.slice(start)) this.session.append({ type: "drop", target: seq });
+    // What a compaction carried over, which has no line of its own, stands for all earlier work and goes last.
+    const latest = whole.slice(start).filter(({ seq }) => seq >= 0 || whole.length === 1);
+    for (const { seq } of latest) this.session.append({ type: "drop", target: seq });
   }
 
   /** Runs a tool for the harness itself, through the gate. Nothing is logged. */

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { t } from "@vscode/l10n";
+import { Pacer } from "../changes/pacer";
 import type { Host } from "../host";
 import type { EventOf, SessionEvent } from "./events";
 import { foldEvents, withoutRewound } from "./session";
@@ -29,7 +30,16 @@ const outline: Digest<{ title: string; cwd: string; messages: number; parent?: s
 
 const words: Digest<string> = {
   name: "words-1",
-  compute: (events) => withoutRewound(events).flatMap(searchableText).join("\n").toLowerCase(),
+  async compute(events) {
+    // A query is split at spaces too, so each word is needed only once.
+    const found = new Set<string>();
+    const pacer = new Pacer();
+    for (const event of withoutRewound(events)) {
+      for (const word of searchableText(event).toLowerCase().split(/\s+/)) found.add(word);
+      if (pacer.isDue) await pacer.rest();
+    }
+    return [...found].join(" ");
+  },
 };
 
 /** Newest first, without those of sub-agents and side jobs. */
@@ -46,10 +56,12 @@ export async function searchConversations(host: Stored, query: string): Promise<
   const terms = query.toLowerCase().split(/\s+/).filter(Boolean);
   const all = await listConversations(host);
   if (terms.length === 0) return all;
-  const matching = (await host.store.digests(words)).filter(
-    (log) => "value" in log && terms.every((term) => log.value.includes(term)),
-  );
-  const ids = new Set(matching.map((log) => log.id));
+  const ids = new Set<string>();
+  const pacer = new Pacer();
+  for (const log of await host.store.digests(words)) {
+    if ("value" in log && terms.every((term) => log.value.includes(term))) ids.add(log.id);
+    if (pacer.isDue) await pacer.rest();
+  }
   return all.filter(({ id }) => ids.has(id));
 }
 
@@ -71,7 +83,7 @@ export async function findConversation(host: Pick<Host, "store" | "workspace">, 
 /** Deletes a conversation and those of its sub-agents. */
 export async function deleteConversation({ store }: Stored, id: string): Promise<void> {
   const children = (await store.digests(outline)).filter((log) => "value" in log && log.value.parent === id);
-  for (const doomed of [id, ...children.map((child) => child.id)]) await store.remove(doomed);
+  await store.remove([id, ...children.map((child) => child.id)]);
 }
 
 /** Applies the retention period. Unreadable logs stay, and so do those named in `keep`. */
@@ -81,10 +93,10 @@ export async function deleteExpired(host: Pick<Host, "store" | "settings" | "now
   const oldest = host.now() - days * 24 * 60 * 60 * 1000;
   const logs = (await host.store.digests(outline)).flatMap((log) => ("value" in log ? [log] : []));
   const expired = new Set(logs.filter((log) => log.updatedAt < oldest && !keep.includes(log.id)).map(({ id }) => id));
-  for (const { id, value } of logs) if (expired.has(value.parent ?? id)) await host.store.remove(id);
+  await host.store.remove(logs.filter(({ id, value }) => expired.has(value.parent ?? id)).map(({ id }) => id));
 }
 
-function searchableText(event: SessionEvent): string[] {
-  if (event.type === "title") return [event.title];
-  return event.type === "user" || event.type === "reply" ? [event.text] : [];
+function searchableText(event: SessionEvent): string {
+  if (event.type === "title") return event.title;
+  return event.type === "user" || event.type === "reply" ? event.text : "";
 }

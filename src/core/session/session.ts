@@ -1,5 +1,5 @@
+import { Pacer } from "../changes/pacer";
 import { Emitter } from "../emitter";
-import { inSlices } from "../slices";
 import { type EventOf, FORMAT_VERSION, type NewEvent, type SessionEvent } from "./events";
 import type { Log, Store } from "./store";
 
@@ -51,10 +51,17 @@ export class Session {
     folds: FoldClass<Fold>[] = [],
   ): Promise<Session> {
     const session = new Session(id, host.store.log(id), host.now);
-    await inSlices(await session.log.read(), (event) => session.adopt([event]));
+    const pacer = new Pacer();
+    for (const event of await session.log.read()) {
+      session.adopt([event]);
+      if (pacer.isDue) await pacer.rest();
+    }
     for (const Class of folds) {
       const fold = new Class();
-      await inSlices(Class.includesRewound ? session.all : session.current, (event) => fold.apply(event));
+      for (const event of Class.includesRewound ? session.all : session.current) {
+        fold.apply(event);
+        if (pacer.isDue) await pacer.rest();
+      }
       session.folds.set(Class, fold);
     }
     return session;

@@ -6,7 +6,7 @@ export interface Store {
   log(id: string): Log;
   /** Every stored conversation, the one that was last written first. */
   ids(): Promise<string[]>;
-  remove(id: string): Promise<void>;
+  remove(ids: readonly string[]): Promise<void>;
   /** Applies `digest` to every stored conversation, from a cache where the log has not changed. */
   digests<T>(digest: Digest<T>): Promise<Digested<T>[]>;
 }
@@ -28,7 +28,7 @@ export interface Digest<T> {
   /** Names the cache. Change it when `compute` changes. */
   name: string;
   /** The result must survive a round trip through JSON. */
-  compute(events: readonly SessionEvent[]): T;
+  compute(events: readonly SessionEvent[]): T | Promise<T>;
 }
 
 export type Digested<T> = { id: string; updatedAt: number } & ({ value: T } | { problem: string });
