@@ -117,6 +117,8 @@ export class Conversations {
 
   /** Whoever changes the model in the settings expects the conversation in front of them to follow. */
   private applySettings(change: vscode.ConfigurationChangeEvent): void {
+    // A change made in another window must not cost this one's conversation its cache.
+    if (!vscode.window.state.focused && this.shown.session.isSaved) return;
     const { model, effort } = this.host.settings();
     if (change.affectsConfiguration("reins.model")) this.shown.choose({ model });
     if (change.affectsConfiguration("reins.effort")) this.shown.choose({ effort });
