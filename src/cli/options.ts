@@ -9,7 +9,11 @@ export function parseOptions<const Options extends NonNullable<ParseArgsConfig["
   options: Options,
 ) {
   try {
-    return parseArgs({ args, options, allowPositionals: true });
+    const parsed = parseArgs({ args, options, allowPositionals: true });
+    // An unset variable in a script must not quietly skip a check or start another conversation.
+    const [empty] = Object.entries(parsed.values).find(([, value]) => [value].flat().includes("")) ?? [];
+    if (empty) throw new Error(`--${empty} needs a value, and was given an empty one.`);
+    return parsed;
   } catch (error) {
     throw new UsageError(messageOf(error));
   }

@@ -11,6 +11,8 @@ export interface RunOptions {
   host: CliOptions;
   choices: Partial<Choices>;
   resume: string | undefined;
+  /** Withhold what the provider refused before going on. */
+  drop: boolean;
   schemaFile: string | undefined;
   json: boolean;
 }
@@ -32,6 +34,7 @@ export async function parseRunOptions(args: string[]): Promise<RunOptions> {
     plan: flag,
     encoding: string,
     resume: string,
+    drop: flag,
     "max-steps": string,
     budget: string,
     "day-budget": string,
@@ -71,10 +74,11 @@ export async function parseRunOptions(args: string[]): Promise<RunOptions> {
   };
   const prompt = positionals.join(" ") === "-" ? await text(process.stdin) : positionals.join(" ");
   if (!prompt.trim() && !values.resume) throw new UsageError("Say what to do: reins run PROMPT");
+  if (values.drop && !values.resume) throw new UsageError("--drop goes with --resume.");
 
-  const { cwd, encoding, allow, resume, schema, json = false } = values;
+  const { cwd, encoding, allow, resume, schema, json = false, drop = false } = values;
   const host = { cwd, encoding, allow, settings, trustRepository: values.trust, offPeak: values["off-peak"] };
-  return { prompt: prompt.trim(), host, choices, resume, schemaFile: schema, json };
+  return { prompt: prompt.trim(), host, choices, resume, drop, schemaFile: schema, json };
 }
 
 /** With `--base-url` the whole name is the model's, slashes and all. */

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { Agent, isCompactCommand } from "../core/agent/agent";
 import { compileSchema } from "../core/agent/json-contract";
@@ -34,6 +35,7 @@ export async function runCommand(args: string[]): Promise<number> {
     const agent = options.resume ? await resume(host, options.resume, schema) : Agent.create(host, { schema });
     (options.json ? showEvents : showProgress)(agent);
     chooseFor(agent, options);
+    if (options.drop) agent.dropLatest();
     showFailedServers(host);
     const stop = new AbortController();
     stop.signal.onabort = () => void agent.stop();
@@ -48,7 +50,10 @@ export async function runCommand(args: string[]): Promise<number> {
 
 /** A conversation goes on in the folder where it began. */
 async function folderOfResumed({ resume }: RunOptions): Promise<string | undefined> {
-  return resume && resume !== "last" ? (await createCliHost().store.log(resume).header())?.cwd : undefined;
+  const cwd = resume && resume !== "last" ? (await createCliHost().store.log(resume).header())?.cwd : undefined;
+  if (cwd && !existsSync(cwd))
+    throw new UsageError(`This conversation's folder ${cwd} is gone. Name another with --cwd.`);
+  return cwd || undefined;
 }
 
 async function resume(host: Host, name: string, schema: object | undefined): Promise<Agent> {
@@ -99,6 +104,9 @@ function report({ session }: Agent, { end, text, cached }: Answer, { json }: Run
   if ("message" in end) printError(`reins: ${end.message}`);
   if (end.reason === "failed" && (end.kind === "no-key" || end.kind === "auth")) {
     printError("The key for DeepSeek is read from DEEPSEEK_API_KEY, and the key for --base-url from REINS_API_KEY.");
+  }
+  if (end.reason === "failed" && end.kind === "moderation") {
+    printError(`To withhold the latest message or results and go on, add: --resume ${session.id} --drop`);
   }
   if (session.isSaved && !json)
     printError([costSummary(session), `Conversation ${session.id}`].filter(Boolean).join("\n"));

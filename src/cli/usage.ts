@@ -13,6 +13,7 @@ reins run [options] PROMPT     Work on a task. "-" reads the prompt from standar
   --plan                       Investigate and answer with a plan, changing nothing
   --encoding NAME              As VS Code's files.encoding (default: utf8)
   --resume ID|last             Go on with a conversation
+  --drop                       With --resume: withhold the latest text, which moderation refused
   --max-steps N                Default: 100
   --budget AMOUNT              The most that this task may cost
   --day-budget AMOUNT          The most to spend today, counting all windows (default: 25 USD)

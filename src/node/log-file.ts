@@ -7,6 +7,7 @@ import {
   mkdirSync,
   openSync,
   readSync,
+  rmSync,
   truncateSync,
 } from "node:fs";
 import { open, rm } from "node:fs/promises";
@@ -81,6 +82,8 @@ export class LogFile implements Log {
     if (!this.held) return;
     const { fd, release } = this.held;
     this.held = undefined;
+    // The file was opened for a first message that never came.
+    if (fstatSync(fd).size === 0) rmSync(this.path, { force: true });
     // Each line survives a crash of the process as written. This makes the turn survive a power cut too.
     fsync(fd, () => closeSync(fd));
     release();

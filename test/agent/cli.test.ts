@@ -105,6 +105,24 @@ describe("reins run", () => {
     for (const name of ["null.json", "empty.json"]) assert.equal((await s.run("--schema", name, "Go.")).code, 2);
   });
 
+  it("offers to drop what moderation refused, and then tells the model again where it is", async () => {
+    const s = await cliStory({ model: [fails(400, "Content Exists Risk"), says("Fine.")] });
+    const offered = /add: (.*)/.exec((await s.run("Forbidden.")).stderr)![1]!.split(" ");
+    assert.equal((await s.run(...offered, "Something else.")).stdout, "Fine.\n");
+    assert.deepEqual(textOf(s.server.requests[1]).match(/Forbidden|Something else|Folder/g), [
+      "Something else",
+      "Folder",
+    ]);
+  });
+
+  it("refuses the empty value that an unset variable leaves", async () => {
+    const s = await cliStory();
+    for (const flag of ["--until", "--resume", "--allow"]) {
+      const { code, stderr } = await s.run(flag, "", "Go.");
+      assert.deepEqual([code, stderr.includes(`${flag} needs a value`)], [2, true]);
+    }
+  });
+
   it("runs many calls at once with no warning from Node", async () => {
     const globs = Array.from({ length: 40 }, (_, n): [string, object] => ["glob", { pattern: `*.${n}` }]);
     const s = await cliStory({ model: [callsAll(...globs), says("Done.")] });

@@ -22,6 +22,8 @@ describe("a set-up on the command line", function () {
     s.write(hooks({ UserPromptSubmit: node("process.exit(2)") }));
     const { code, stdout } = await s.run("--trust", "--resume", "last", "Again.");
     assert.deepEqual([code, stdout, s.server.requests.length], [1, "", 1]);
+    assert.equal((await s.run("--trust", "A new one.")).code, 1);
+    assert.equal(readdirSync(join(s.dataHome, "conversations")).length, 1, "no empty conversation is left as the last");
   });
 
   it("does not answer from the cache what a slash command's file or a hook's output has changed", async () => {
@@ -66,6 +68,16 @@ describe("a set-up on the command line", function () {
     const { code, stderr } = await s.run("--trust", "Go.");
     assert.deepEqual([code, existsSync(s.path("told"))], [0, true]);
     assert.doesNotMatch(stderr, /failed/);
+  });
+
+  it("applies a guard whose matcher is in lower case", async () => {
+    const guard = { PreToolUse: [{ matcher: "edit | write", hooks: [node("process.exit(2)")] }] };
+    const s = await cliStory({
+      files: { ".claude/settings.json": JSON.stringify({ hooks: guard }) },
+      model: [calls("write", { file_path: "a", content: "a" }), says("Done.")],
+    });
+    await s.run("--trust", "--approve", "all", "Go.");
+    assert.match(textOf(s.server.requests[1]), /A hook refused/);
   });
 
   it("says why an MCP server did not start", async () => {

@@ -31,7 +31,7 @@ export async function admitMessage(agent: Agent, typed: UserInput, signal: Abort
 
   const { attachments = [] } = input;
   const isInit = /^\/init(\s|$)/.test(input.text.trim());
-  const expansion = input.expansion ?? (isInit ? input.text.trim().replace("/init", INIT) : undefined);
+  const expansion = input.expansion || (isInit ? input.text.trim().replace("/init", INIT) : undefined);
   const facts = changedFacts(agent, { ...surroundings(agent, input), ...input.facts });
   for (const [name, value] of Object.entries(facts)) facts[name] = await host.secrets.mask(value);
   const parts = [];

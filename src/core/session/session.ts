@@ -17,7 +17,7 @@ export interface FoldClass<T extends Fold> {
 type Origin = Pick<EventOf<"header">, "cwd" | "parent" | "oneShot">;
 
 /** A conversation with nothing but these is not worth a file. */
-const PRELIMINARY = new Set<NewEvent["type"]>(["header", "prefix", "choices"]);
+const PRELIMINARY = new Set<NewEvent["type"]>(["header", "prefix", "choices", "hook", "notice", "end"]);
 
 /** One conversation: its events, and the folds over them. */
 export class Session {

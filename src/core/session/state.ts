@@ -72,6 +72,7 @@ export class State {
         break;
       case "drop":
         this.dropped.add(event.target);
+        this.forgetFacts(event.target);
         break;
       case "title":
         this.name = event.title;
@@ -80,5 +81,11 @@ export class State {
         this.lastEnd = event;
         break;
     }
+  }
+
+  /** What went along with a withheld message has to be said again. */
+  private forgetFacts(seq: number): void {
+    const withheld = this.userMessages.findLast((message) => message.seq === seq)?.facts ?? {};
+    this.facts = Object.fromEntries(Object.entries(this.facts).filter(([name]) => !(name in withheld)));
   }
 }

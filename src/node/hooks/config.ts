@@ -41,10 +41,12 @@ export function hookFiles({ roots, userHome }: Workspace): HookFile[] {
   });
 }
 
-/** Empty or `*` is everything, plain names are exact, and anything else is a regular expression. */
+/** Empty or `*` is everything, plain names are exact but for their case, and anything else is a regular expression. */
 export function matcherOf(matcher: string): (name: string) => boolean {
   if (matcher === "" || matcher === "*") return () => true;
-  if (/^[\w\s|,-]+$/.test(matcher)) return (name) => matcher.split(/[|,]/).some((each) => each.trim() === name);
+  // A guard on `bash`, as Reins itself spells it, must not silently guard nothing.
+  const listed = matcher.split(/[|,]/).map((each) => each.trim().toLowerCase());
+  if (/^[\w\s|,-]+$/.test(matcher)) return (name) => listed.includes(name.toLowerCase());
   const pattern = new RegExp(matcher);
   return (name) => pattern.test(name);
 }
