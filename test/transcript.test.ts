@@ -65,7 +65,8 @@ describe("the transcript", () => {
     assert.equal(panel.messages.length, 3);
     panel.feed.confirm();
     assert.equal(panel.messages.length, 4);
-    assert.deepEqual(panel.messages[3].rows.at(-1), [1, { kind: "answer", text: answer }]);
+    const { seq } = scene.agent.session.events.findLast(({ type }) => type === "reply");
+    assert.deepEqual(panel.messages[3].rows.at(-1), [1, { kind: "answer", text: answer, seq }]);
   });
 
   it("shows the reply so far to a panel that comes late", async () => {
@@ -131,6 +132,6 @@ describe("the transcript", () => {
     const child = Agent.create(host, { parent: agent });
     agent.report({ type: "child", callId: "c", child });
     await child.send({ text: "Find it." });
-    assert.deepEqual(panel.live.subAgent(panel.rows()[0].child)?.rowAt(1), { kind: "answer", text: "Found it." });
+    assert.deepEqual(panel.live.subAgent(panel.rows()[0].child)?.rowAt(1).text, "Found it.");
   });
 });

@@ -17,7 +17,9 @@ export interface HistoryQuery {
 }
 
 export type HistoryToPanel =
-  { type: "history/show" | "history/hide" } | { type: "history/entries"; entries: HistoryEntry[]; total: number };
+  | { type: "history/show" | "history/hide" }
+  /** Without a `total` these are only the open conversations, while the stored ones are still being read. */
+  | { type: "history/entries"; entries: HistoryEntry[]; total?: number };
 
 export type HistoryAction = "open" | "rename" | "fork" | "export" | "delete" | "reveal";
 

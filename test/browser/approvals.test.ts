@@ -19,14 +19,19 @@ describe("answering the agent", () => {
   beforeEach(() => editor.command("Notifications: Clear All Notifications"));
   after(() => editor?.close());
 
-  it("takes the first answer, and ignores a stale notification", async () => {
+  it("takes the first answer, puts its toast away, and ignores the stale notification", async () => {
     const ended = await editor.begin(run("touch first"), run("touch second"));
     await editor.notification("touch first").waitFor();
     assert.equal(await editor.panel.getByRole("button", { name: "Run" }).count(), 1);
     await editor.button("Reject").click();
     await editor.card.getByText("touch second").waitFor();
-    await editor.answerNotification("touch first", "Run");
-    await editor.answerNotification("touch second", "Reject");
+    await editor.notification("touch second").waitFor();
+    assert.equal(await editor.notification("touch first").count(), 0);
+    await editor.command("Notifications: Show Notifications");
+    const stale = editor.page.locator(".notifications-center .notification-list-item", { hasText: "touch first" });
+    await stale.getByRole("button", { name: "Run", exact: true }).click();
+    await stale.waitFor({ state: "detached" });
+    await editor.button("Reject").click();
     await ended();
     assert.deepEqual([exists("first"), exists("second")], [false, false]);
   });

@@ -117,5 +117,9 @@ describe("commands in the editor", () => {
       ["made", ".vscode/refused"].map((name) => existsSync(join(editor.folder, name))),
       [true, false],
     );
+    await editor.panel.getByRole("button", { name: /^Mode: .*, in a sandbox$/ }).click();
+    await editor.panel.getByRole("menuitemcheckbox", { name: /^Sandbox/, checked: true }).click();
+    await editor.panel.getByRole("button", { name: /^Mode: \w+$/ }).waitFor();
+    await editor.page.getByText("sandbox mode is off").first().waitFor();
   });
 });

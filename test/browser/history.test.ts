@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Composing, launchComposing } from "../support/editor/composing";
-import { gate, says } from "../support/model-server";
+import { calls, gate, says } from "../support/model-server";
 import { seriousFindings, until } from "../support/panel";
 
 describe("the history", () => {
@@ -131,5 +131,37 @@ describe("the history", () => {
     await show();
     await editor.command("Reins: New Chat");
     await until(editor.hasCaret, true);
+  });
+
+  it("forks from a reply, which the fork keeps", async () => {
+    editor.server.script(says("Kept reply."));
+    await editor.send("First question");
+    await editor.panel.locator("p", { hasText: "Kept reply." }).waitFor();
+    await editor.button("Stop").waitFor({ state: "detached" });
+    await editor.ask("Second question");
+    await act(editor.panel.locator(".entry-answer", { hasText: "Kept reply." }), "Fork from Here");
+    await message("Second question").waitFor({ state: "detached" });
+    const { raw } = await editor.ask("Third question");
+    assert.match(raw, /First question[\s\S]*Kept reply/);
+    assert.doesNotMatch(raw, /Second question/);
+  });
+
+  it("offers to restore the files when a message is sent again", async () => {
+    for (const [choice, expected] of [
+      ["Restore Files", "one\n"],
+      ["Keep Files", "two\n"],
+    ] as const) {
+      const ended = await editor.begin(calls("edit", { file_path: "a.txt", old_string: "one", new_string: "two" }));
+      await editor.button("Accept").click();
+      await ended();
+      await act(message("Task").last(), "Edit and Resend");
+      await editor.panel.getByText("Editing.").waitFor();
+      await editor.answered(async () => {
+        await editor.send("On second thought");
+        await editor.modal.getByText("a.txt").waitFor();
+        await editor.answerModal(choice);
+      });
+      assert.equal(editor.onDisk("a.txt"), expected);
+    }
   });
 });

@@ -6,7 +6,8 @@ import type { Outcome, TurnEnd } from "./events";
 export type Row =
   | UserRow
   | Step
-  | { kind: "answer"; text: string; streaming?: true }
+  /** `seq` is its reply's, once that is in the log. */
+  | { kind: "answer"; text: string; streaming?: true; seq?: number }
   /** A run of reads and searches, with the thinking between them. */
   | { kind: "looks"; steps: Step[] }
   | { kind: "notice"; level: "info" | "warning"; text: string }

@@ -78,7 +78,7 @@ export class Transcript implements Fold {
       const looksOn = !hasText && isLook(reply.calls[0]?.name ?? "");
       if (!looksOn || this.joinRun(thought) === undefined) this.add(thought);
     }
-    if (hasText) this.add({ kind: "answer", text: reply.text });
+    if (hasText) this.add({ kind: "answer", text: reply.text, seq: reply.seq });
     for (const call of reply.calls) this.addCall(call);
   }
 
@@ -129,6 +129,8 @@ export class Transcript implements Fold {
 function shownOutput({ name, outcome, text, child, seq }: EventOf<"result">): Pick<CallRow, "text" | "whole"> {
   // The file is a click away, and a sub-agent's own rows end with its report.
   if (outcome === "ok" && (name === "read" || child)) return { text: "" };
+  // Those words are for the model.
+  if (text === "(no output)") return { text: "" };
   const limit = isLook(name) ? OUTPUT_SHOWN.look : OUTPUT_SHOWN.other;
   if (text.length <= limit) return { text };
   return { text: isLook(name) ? text.slice(0, limit) : text.slice(-limit), whole: seq };

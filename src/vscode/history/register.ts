@@ -3,10 +3,14 @@ import { t } from "@vscode/l10n";
 import type { HistoryEntry, HistoryQuery } from "../../bridge/history";
 import type { Agent } from "../../core/agent/agent";
 import { type ConversationSummary, searchConversations } from "../../core/session/catalog";
+import { State } from "../../core/session/state";
 import type { Digest, Digested, Store } from "../../core/session/store";
+import { workingFolder } from "../../core/workspace";
 import { type App, command } from "../app";
 import { showError } from "../messages";
 import { exportConversation, historyActions } from "./actions";
+
+const SLOW_MS = 300;
 
 export function registerHistory(app: App): void {
   const { panel, conversations, host } = app;
@@ -14,6 +18,7 @@ export function registerHistory(app: App): void {
   let query: HistoryQuery | undefined;
   let searching = false;
   let stale = false;
+  let hasListed = false;
   let store = snapshotOf(host.store);
 
   function refresh(): Promise<void> {
@@ -26,6 +31,7 @@ export function registerHistory(app: App): void {
     stale = true;
     if (searching) return;
     searching = true;
+    const slow = hasListed ? undefined : setTimeout(postOpen, SLOW_MS);
     try {
       while (stale && query) {
         stale = false;
@@ -34,10 +40,20 @@ export function registerHistory(app: App): void {
         const shown = everywhere ? found : found.filter((each) => each.problem || isHere(app, each));
         const entries = shown.slice(0, limit).map((summary) => entryOf(app, summary));
         panel.post({ type: "history/entries", entries, total: shown.length });
+        hasListed = true;
       }
     } finally {
+      clearTimeout(slow);
       searching = false;
     }
+  }
+
+  /** The first listing may have to read every log. Meanwhile the user can go to what is open in this window. */
+  function postOpen() {
+    if (hasListed || query?.text !== "") return;
+    const open = conversations.all.filter(({ session }) => session.isSaved).map(summaryOf);
+    const entries = open.sort((a, b) => b.updatedAt - a.updatedAt).map((summary) => entryOf(app, summary));
+    panel.post({ type: "history/entries", entries });
   }
 
   function markWhenRunning(agent: Agent) {
@@ -84,6 +100,12 @@ function snapshotOf(store: Store): Store {
       return answers.get(digest.name) as Promise<Digested<T>[]>;
     },
   };
+}
+
+function summaryOf({ session, host }: Agent): ConversationSummary {
+  const { title, userMessages } = session.fold(State);
+  const updatedAt = session.events.at(-1)?.at ?? host.now();
+  return { id: session.id, title, cwd: workingFolder(host.workspace), updatedAt, messages: userMessages.length };
 }
 
 function isHere({ host }: App, { cwd }: ConversationSummary): boolean {

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Host } from "../../core/host";
 import { parseArguments } from "../../core/model/arguments";
@@ -12,24 +13,54 @@ import { importersOf, isScript, scriptErrors } from "./typescript";
 const MAX_BYTES = 1024 * 1024;
 const SEARCH_MS = 30_000;
 
-/** A language server takes seconds to start, so it gets to see a file as soon as the agent shows an interest. */
-export function registerLanguage({ context, host, conversations }: App): void {
+/**
+ * A language server takes seconds to start, and an edit waits half of one. So TypeScript's starts when the panel
+ * opens, and every server gets to see a file as soon as the agent shows an interest.
+ */
+export function registerLanguage({ context, host, conversations, panel }: App): void {
   // One file at a time, so that neither an edit's check nor the user's typing queues behind many.
   let warming = Promise.resolve();
+  const enqueue = (work: () => Promise<void>) => {
+    if (host.workspace.trusted) warming = warming.then(work).catch(() => {});
+  };
+  let hasStarted = false;
+  const start = () =>
+    enqueue(async () => {
+      if (hasStarted) return;
+      hasStarted = true;
+      await startTypeScript(host);
+    });
+  panel.on("ready", start);
   const dispose = conversations.follow({
     event(event) {
-      if (event.type !== "reply" || !host.workspace.trusted) return;
-      for (const call of event.calls) warming = warming.then(() => warm(host, call)).catch(() => {});
+      if (event.type === "user") start();
+      if (event.type === "reply") for (const call of event.calls) enqueue(() => warmCall(host, call));
     },
   });
   context.subscriptions.push(listenToServers(), { dispose });
 }
 
-async function warm(host: Host, call: ToolCall): Promise<void> {
+/** Any one file loads the project. JavaScript counts only where a project file may have it checked. */
+async function startTypeScript(host: Host): Promise<void> {
+  const [root] = host.workspace.roots;
+  if (!root) return;
+  const projects = await Promise.all(
+    ["tsconfig.json", "jsconfig.json"].map((name) => host.files.stat(join(root, name))),
+  );
+  const glob = projects.some(Boolean) ? "*.{ts,tsx,js,jsx}" : "*.{ts,tsx}";
+  const files = await host.search.files(root, glob, AbortSignal.timeout(SEARCH_MS));
+  const file = files.find((name) => name.startsWith("src/")) ?? files[0];
+  if (file) await warm(host, join(root, file), false);
+}
+
+async function warmCall(host: Host, call: ToolCall): Promise<void> {
   const awaitsReview = (call.name === "edit" || call.name === "write") && host.settings().approve === "none";
   if (call.name !== "read" && !awaitsReview) return;
   const { file_path } = Object(await parseArguments(call));
-  const named = resolvePath(host.workspace, String(file_path));
+  await warm(host, resolvePath(host.workspace, String(file_path)), awaitsReview);
+}
+
+async function warm(host: Host, named: string, awaitsReview: boolean): Promise<void> {
   if (!(await mayShow(host, named))) return;
   const path = await host.files.realPath(named);
   const stat = await host.files.stat(path);

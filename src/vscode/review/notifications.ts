@@ -11,6 +11,8 @@ import { conversationTitle, isCurrent, showRequest } from "./conversation";
 import type { Request, Requests } from "./requests";
 
 const LONGEST_SHOWN = 200;
+/** By then the editor has put a toast away by itself. */
+const TOAST_MS = 20_000;
 
 interface Notice {
   text: string;
@@ -22,7 +24,22 @@ interface Notice {
 export function registerNotifications(app: App, requests: Requests): void {
   const raised = new WeakSet<Request | CallApproval>();
 
+  /** When each notification that is still unanswered was raised. */
+  const toasts = new Map<Request | CallApproval, number>();
+  let hiding: Thenable<unknown> | undefined;
+
+  /** A notification cannot be withdrawn, but toasts can be put away, all together, into the notification centre. */
+  function hideAnswered(): void {
+    const open = requests.all.flatMap((each): unknown[] => [each, ...(each.kind === "approval" ? each.openCalls : [])]);
+    const showing = [...toasts].filter(([, at]) => Date.now() - at < TOAST_MS);
+    if (showing.some(([subject]) => open.includes(subject))) return;
+    toasts.clear();
+    if (showing.length > 0)
+      hiding = vscode.commands.executeCommand("notifications.hideToasts").then(undefined, () => {});
+  }
+
   function update(): void {
+    hideAnswered();
     if (!vscode.workspace.getConfiguration("reins").get("approvalNotifications", true)) return;
     for (const request of requests.all) {
       const inSight = app.panel.visible && isCurrent(app, request);
@@ -30,16 +47,21 @@ export function registerNotifications(app: App, requests: Requests): void {
       const call = request.kind === "approval" && request.openFiles.length === 0 ? request.openCalls[0] : undefined;
       if (raised.has(call ?? request) || (inSight && !call)) continue;
       raised.add(call ?? request);
-      raise(request, noticeOf(app, request, call), inSight).catch(showError);
+      raise(request, call, inSight).catch(showError);
     }
   }
 
-  async function raise(request: Request, { text, warns, buttons }: Notice, inSight: boolean): Promise<void> {
+  async function raise(request: Request, call: CallApproval | undefined, inSight: boolean): Promise<void> {
+    const { text, warns, buttons } = noticeOf(app, request, call);
     const all = inSight ? buttons : { ...buttons, [t("Show")]: () => showRequest(app, request) };
     const message = isCurrent(app, request) ? text : `${shorten(conversationTitle(app, request), 40)} — ${text}`;
     const show = warns ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+    await hiding;
+    if (!requests.all.includes(request)) return;
+    toasts.set(call ?? request, Date.now());
     const picked = await show<string>(plain(message), ...Object.keys(all));
-    // A notification cannot be withdrawn, so it may outlive its request.
+    toasts.delete(call ?? request);
+    // In the notification centre it outlives its request.
     if (picked && requests.all.includes(request)) await all[picked]?.();
   }
 

@@ -34,14 +34,14 @@ export function registerPlan(app: App): void {
   });
 }
 
-/** Each plan has a file of its own, so that a newer one never overwrites the user's edits. */
+/** Each plan has a folder of its own, so that a newer one never overwrites the user's edits and its tab reads well. */
 function planOf({ choices, session, host }: Agent): { text: string; uri: vscode.Uri } | undefined {
   const { answer, lastEnd } = session.fold(State);
   if (!choices.plan || lastEnd?.reason !== "done" || !answer.trim()) return undefined;
   const latest = (type: string) => session.liveEvents.findLast((event) => event.type === type)?.seq ?? 0;
   const switchedOn = session.liveEvents.findLast((event) => event.type === "choices" && event.choices.plan);
   if ((switchedOn?.seq ?? 0) > latest("reply")) return undefined;
-  const path = join(host.workspace.dataHome, "plans", `${session.id}-${latest("reply")}.plan.md`);
+  const path = join(host.workspace.dataHome, "plans", `${session.id}-${latest("reply")}`, "Plan.md");
   return { text: `${answer.trim()}\n`, uri: vscode.Uri.file(path) };
 }
 
@@ -74,5 +74,5 @@ async function approve(agent: Agent): Promise<void> {
   await document.save();
   const isPlan = ({ input }: vscode.Tab) => input instanceof vscode.TabInputText && input.uri.path === plan.uri.path;
   await vscode.window.tabGroups.close(vscode.window.tabGroups.all.flatMap((group) => group.tabs.filter(isPlan)));
-  await vscode.workspace.fs.delete(plan.uri);
+  await vscode.workspace.fs.delete(vscode.Uri.joinPath(plan.uri, ".."), { recursive: true });
 }

@@ -9,9 +9,9 @@ import { chips, controls } from "./state";
 /** What goes with the message. */
 export function Chips() {
   const until = controls.value?.until;
+  if (chips.value.length === 0 && !until) return null;
   return (
     <div class="composer-chips">
-      <IconButton icon="mention" label={t("Add Context")} onClick={startMention} />
       {chips.value.map((chip) => (
         <AttachedChip key={chip.id} chip={chip} />
       ))}
@@ -26,6 +26,10 @@ export function Chips() {
       )}
     </div>
   );
+}
+
+export function AddContext() {
+  return <IconButton icon="mention" label={t("Add Context")} onClick={startMention} />;
 }
 
 function AttachedChip({ chip: { id, icon, label, title, tokens } }: { chip: Chip }) {

@@ -5,7 +5,7 @@ import { MessageCost } from "../cost/MessageCost";
 import { offPeakOffer } from "../cost/state";
 import { send } from "../host";
 import { Button, Icon, IconButton, isComposing, isSubmit } from "../ui/controls";
-import { Chips } from "./Chips";
+import { AddContext, Chips } from "./Chips";
 import { Completions, closeCompletions, completionAttributes, onCompletionKey, suggest } from "./Completions";
 import { ContextMeter } from "./ContextMeter";
 import { box, editing, focusBox, recallMessage, setText, submit, text } from "./draft";
@@ -40,6 +40,7 @@ export function Composer() {
         <TextBox />
         <Estimate />
         <div class="composer-bar">
+          <AddContext />
           <Pickers />
           <ContextMeter />
           <SendButtons />

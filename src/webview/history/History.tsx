@@ -6,7 +6,7 @@ import type { HistoryEntry, HistoryQuery } from "../../bridge/history";
 import { focusBox } from "../composer/draft";
 import { moveFocus } from "../composer/Popover";
 import { on, send } from "../host";
-import { Button, IconButton, isComposing, isSubmit } from "../ui/controls";
+import { Button, Icon, IconButton, isComposing, isSubmit } from "../ui/controls";
 import { Entry, periodOf } from "./Entry";
 import "./history.css";
 
@@ -14,7 +14,7 @@ const PAGE = 50;
 
 /** Undefined while the view is closed. */
 const query = signal<HistoryQuery | undefined>(undefined);
-const found = signal<{ entries: HistoryEntry[]; total: number } | undefined>(undefined);
+const found = signal<{ entries: HistoryEntry[]; total?: number } | undefined>(undefined);
 
 on("history/show", () => ask({}));
 on("history/hide", close);
@@ -57,6 +57,7 @@ function HistoryDialog({ text, everywhere, limit }: HistoryQuery) {
         />
       </div>
       <div class="row history-head muted small">
+        {total === undefined && <Icon name="loading" spin />}
         <span class="grow" role="status">
           {total === undefined ? t("Loading…") : total === 1 ? t("1 conversation") : t("{0} conversations", total)}
         </span>

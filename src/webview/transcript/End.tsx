@@ -10,7 +10,7 @@ export function End({ end, hasRemedies }: { end: TurnEnd; hasRemedies: boolean }
   if (!("message" in end)) {
     return (
       <p class="notice muted">
-        <Icon name="debug-stop" />
+        <Icon name="stop-circle" />
         <span>{end.reason === "stopped" ? t("Stopped.") : t("Interrupted when the window closed.")}</span>
         {isOpen && <RemedyButton remedy="continue" kind="link" />}
       </p>

@@ -2,7 +2,8 @@ import { useComputed } from "@preact/signals";
 import { t } from "@vscode/l10n";
 import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { PAGE_SIZE, type Row } from "../../bridge/transcript";
-import { Icon } from "../ui/controls";
+import { send } from "../host";
+import { Icon, IconButton } from "../ui/controls";
 import { Call } from "./Call";
 import { End } from "./End";
 import { Looks } from "./Looks";
@@ -46,16 +47,7 @@ function Content({ row, isTop }: { row: Row; isTop: boolean }) {
     case "thought":
       return <Thought thought={row} />;
     case "answer":
-      return (
-        <>
-          <Markdown text={row.text} streaming={row.streaming} />
-          {!row.streaming && (
-            <div class="hover-actions">
-              <CopyButton text={row.text} label={t("Copy Answer")} />
-            </div>
-          )}
-        </>
-      );
+      return <Answer answer={row} mayFork={isTop} />;
     case "call":
       return <Call call={row} nested={row.child && <SubAgent id={row.child} />} />;
     case "looks":
@@ -74,6 +66,26 @@ function Content({ row, isTop }: { row: Row; isTop: boolean }) {
     case "end":
       return <End end={row.end} hasRemedies={row.current && isTop} />;
   }
+}
+
+function Answer({ answer: { text, streaming, seq }, mayFork }: { answer: Row & { kind: "answer" }; mayFork: boolean }) {
+  return (
+    <>
+      <Markdown text={text} streaming={streaming} />
+      {!streaming && (
+        <div class="hover-actions">
+          <CopyButton text={text} label={t("Copy Answer")} />
+          {mayFork && seq !== undefined && (
+            <IconButton
+              icon="repo-forked"
+              label={t("Fork from Here")}
+              onClick={() => send({ type: "transcript/message", action: "fork", seq })}
+            />
+          )}
+        </div>
+      )}
+    </>
+  );
 }
 
 function SubAgent({ id }: { id: string }) {

@@ -32,6 +32,8 @@ export function appearance(name: string): { verb: string; icon: string; isComman
       return { verb: t("Web search"), icon: "globe" };
     case "web_fetch":
       return { verb: t("Fetch"), icon: "globe" };
+    case "mcp":
+      return { verb: "MCP", icon: "plug" };
     case "lsp":
       return { verb: t("Symbol"), icon: "symbol-method" };
     default:

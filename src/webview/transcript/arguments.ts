@@ -19,14 +19,19 @@ export function guessTitle(fields: Record<string, string>): string {
   return fields.file_path ?? fields.command ?? fields.pattern ?? Object.values(fields)[0] ?? "";
 }
 
-/** An edit or a write as the lines of a patch. */
+/** An edit or a write as the lines of a patch. Lines that both texts start or end with are its context. */
 export function proposedPatch(fields: Record<string, string>): string {
-  const marked = (sign: string, text?: string) =>
-    text
-      ? text
-          .replace(/\n$/, "")
-          .split("\n")
-          .map((line) => sign + line)
-      : [];
-  return [...marked("-", fields.old_string), ...marked("+", fields.new_string ?? fields.content)].join("\n");
+  const linesOf = (text?: string) => (text ? text.replace(/\n$/, "").split("\n") : []);
+  const [removed, added] = [linesOf(fields.old_string), linesOf(fields.new_string ?? fields.content)];
+  const most = Math.min(removed.length, added.length);
+  let [head, tail] = [0, 0];
+  while (head < most && removed[head] === added[head]) head++;
+  while (head + tail < most && removed.at(-1 - tail) === added.at(-1 - tail)) tail++;
+  const marked = (sign: string, lines: string[]) => lines.map((line) => sign + line);
+  return [
+    ...marked(" ", added.slice(0, head)),
+    ...marked("-", removed.slice(head, removed.length - tail)),
+    ...marked("+", added.slice(head, added.length - tail)),
+    ...marked(" ", added.slice(added.length - tail)),
+  ].join("\n");
 }
