@@ -48,15 +48,26 @@ const deferBuiltins = {
   },
 };
 
-const ours = { ...node, outdir: "dist", plugins: [splitLazyPackages, deferBuiltins] };
+// Otherwise each file that imports one of these whole gets its own copy of hundreds of properties.
+const shareNamespaces = {
+  name: "share-namespaces",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^(vscode|node:fs)$/ }, ({ path, namespace, importer }) =>
+      namespace === "shared" || importer.includes("node_modules") ? undefined : { path, namespace: "shared" },
+    );
+    plugin.onLoad({ filter: /./, namespace: "shared" }, ({ path }) => ({ contents: `export * from "${path}";` }));
+  },
+};
 
 await rm("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
-  build({ ...ours, entryPoints: { extension: "src/extension.ts" } }),
   build({
-    ...ours,
-    entryPoints: { program: "src/cli/main.ts" },
-    banner: { js: "(function (require, __dirname) {" },
+    ...node,
+    entryPoints: { "extension-program": "src/extension.ts", "cli-program": "src/cli/main.ts" },
+    outdir: "dist",
+    plugins: [splitLazyPackages, deferBuiltins, shareNamespaces],
+    // src/node/code-cache.ts runs these.
+    banner: { js: "(function (require, module, __dirname) {" },
     footer: { js: "})" },
   }),
   build({
@@ -68,9 +79,13 @@ const bundles = await Promise.all([
   }),
 ]);
 bundles.push(await build({ ...node, entryPoints: Object.fromEntries(lazyPackages), outdir: "dist/lib" }));
-const programHash = createHash("sha256")
-  .update(await readFile("dist/program.js"))
-  .digest("hex");
-const define = { PROGRAM_HASH: JSON.stringify(programHash.slice(0, 16)) };
-await build({ ...node, entryPoints: { cli: "src/cli/start.ts" }, outdir: "dist", define });
+
+const hash = createHash("sha256");
+for (const program of Object.keys(bundles[0].metafile.outputs).sort()) hash.update(await readFile(program));
+await build({
+  ...node,
+  entryPoints: { extension: "src/vscode/start.ts", cli: "src/cli/start.ts" },
+  outdir: "dist",
+  define: { BUILD_HASH: JSON.stringify(hash.digest("hex")) },
+});
 await writeFile("dist/ThirdPartyNotices.txt", thirdPartyNotices(bundles.map((bundle) => bundle.metafile)));

@@ -75,7 +75,6 @@ async function measureRound(editor: Editor, model: Model, round: number) {
   await open(editor, title);
   note("Enter to request, 5,000 messages (ms)", await enterToRequest(editor, model));
   note("Ratio, 5,000 messages to short", (await stream(editor, model, "5,000 messages")) / short);
-  note("Extension activation (ms)", await activationTime(editor));
 }
 
 /** What the probe has noted since it was last read. */
@@ -199,15 +198,4 @@ async function storeLongConversation(editor: Editor, title: string) {
   await setTimeout(10);
   delay.disable();
   note("Longest block while reading and folding that log (ms)", delay.max / 1e6);
-}
-
-/** As VS Code reports it: loading the bundle and running `activate`. */
-async function activationTime(editor: Editor): Promise<number> {
-  await editor.command("Developer: Show Running Extensions");
-  const time = await editor.page
-    .locator(".runtime-extensions-editor .monaco-list-row", { hasText: "Reins" })
-    .locator(".activation-time")
-    .innerText();
-  await editor.command("View: Close All Editors");
-  return Number(/\d+/.exec(time)?.[0]);
 }

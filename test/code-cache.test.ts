@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cliStory } from "./support/agent";
 import { says } from "./support/model-server";
@@ -16,24 +16,21 @@ describe("the command line's compiled code", () => {
     return { home, folder: join(home, "compiled"), answers };
   }
 
-  it("is kept privately, used again, and replaced when it is damaged or from another build", async () => {
+  it("is kept privately, used again, and replaced when it is damaged", async () => {
     const { folder, answers } = await scene();
     await answers();
-    const [name] = readdirSync(folder);
-    const path = join(folder, name);
+    const path = join(folder, "cli");
     const written = statSync(path);
     if (process.platform !== "win32") assert.deepEqual([statSync(folder).mode & 0o77, written.mode & 0o77], [0, 0]);
     await answers();
     assert.equal(statSync(path).mtimeMs, written.mtimeMs);
 
     const whole = readFileSync(path);
-    writeFileSync(join(folder, "another-build"), whole);
     for (const damaged of [Buffer.from(whole).fill(0xff, 4096, 65_536), whole.subarray(0, 4096), Buffer.alloc(0)]) {
       writeFileSync(path, damaged);
       await answers();
       assert.ok(!readFileSync(path).equals(damaged));
     }
-    assert.deepEqual(readdirSync(folder), [name]);
   }).timeout(60_000);
 
   it("is done without where it cannot be kept", async () => {
