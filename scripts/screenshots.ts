@@ -14,7 +14,7 @@ const TASK = "One of the tests fails. Find out why and fix it.";
 
 const scene = {
   folder: join(root, "media/demo"),
-  viewport: { width: 1280, height: 760 },
+  viewport: { width: 1280, height: 660 },
   settings: {
     // They would show where the copy of the project is.
     "breadcrumbs.enabled": false,
@@ -24,6 +24,7 @@ const scene = {
     "diffEditor.renderSideBySide": false,
     "diffEditor.renderOverviewRuler": false,
     "editor.lightbulb.enabled": "off",
+    "diffEditor.renderGutterMenu": false,
   },
 };
 

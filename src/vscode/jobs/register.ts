@@ -18,6 +18,7 @@ export function registerJobs(app: App): void {
   };
   host.shell.jobs.onDidChange(post);
   panel.on("ready", post);
+  panel.on("ready", () => host.shell.warmUp());
   panel.on("jobs/stop", ({ key }) => find(key)?.stop("user"));
   panel.on("jobs/show", ({ key }) => mirrorOf(find(key))?.terminal.show());
 
