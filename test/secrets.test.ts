@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { generateKeyPairSync } from "node:crypto";
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { story, tempFolder } from "./support/agent";
+import { cliStory, story, tempFolder } from "./support/agent";
 import { calls, says } from "./support/model-server";
 
 const PASSWORD = "c0rrect-h0rse-battery";
@@ -97,6 +97,34 @@ BYPASS_LIST=intranet\nTZ=Asia/Shanghai\nAUTHOR=somebody\nMONKEY=capuchin\nAUTH_D
     assert.equal(first, second);
   });
 
+  it("masks a plain word only after its name, unless the name leaves no doubt", async () => {
+    const env = "CACHE_KEY=users\nSORT_KEY=created_at\nSESSION_COOKIE=session\nDB_PASSWORD=swordfish\n";
+    const { mask } = (await story({ files: { ".env": env } })).host.secrets;
+    assert.equal(
+      await mask("users = session.created_at; swordfish"),
+      "users = session.created_at; [masked:DB_PASSWORD]",
+    );
+    assert.equal(await mask(env), env.replace(/(\w+)=.*/g, "$1=[masked:$1]"));
+  });
+
+  it("masks a value whose line was cut short", async () => {
+    const { mask } = (await story({ files: { ".env": ENV } })).host.secrets;
+    assert.equal(await mask(`./.env:${ENV.slice(0, -3)}`), "./.env:DB_PASSWORD=[masked:DB_PASSWORD.cut]");
+    assert.equal(await mask("DB_PASSWORD = config.get()"), "DB_PASSWORD = config.get()");
+  });
+
+  it("masks values that only git still has", async () => {
+    const { mask } = (await story()).host.secrets;
+    const diff = (name: string, line: string) =>
+      `diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -1 +0,0 @@\n${line}\n`;
+    const code = diff("a.py", "-SMTP_PASS=read_input");
+    assert.equal(
+      await mask(code + diff("api/.env", "-SMTP_PASS=rotated-1")),
+      code + diff("api/.env", "-SMTP_PASS=[masked:SMTP_PASS]"),
+    );
+    assert.equal(await mask("+DB_PASSWORD=rotated-2\n"), "+DB_PASSWORD=[masked:DB_PASSWORD.diff]\n");
+  });
+
   it("follows a linked .env, and remembers a value whose file has gone", async () => {
     const { host, path } = await story();
     symlinkSync(join(tempFolder({ shared: ENV }), "shared"), path(".env"));
@@ -131,6 +159,23 @@ describe("secrets in a conversation", () => {
     assert.match(scene.results()[0].text, /\.env:DB_PASSWORD=\[masked:DB_PASSWORD\]/);
     assert.match(scene.results()[3].text, /OTHER_TOKEN=\[masked:OTHER_TOKEN\]/);
     assert.doesNotMatch(everything(scene), new RegExp(`${PASSWORD}|another-project`));
+  });
+
+  it("are masked in the environment, in a file that is gone, and in a read that starts within one", async () => {
+    const scene = await cliStory({
+      env: { STRIPE_KEY: "stripe-side-1", PGPASSWORD: "postgres-side-1" },
+      homeFiles: { "other/.env": "A_TOKEN=gone-side-1\n" },
+      files: { ".env": ENV, "a.js": `connect("${PASSWORD}");\n` },
+      model: [
+        calls("bash", { command: "env; cat ~/other/.env; rm ~/other/.env" }),
+        calls("read", { file_path: "a.js", column: 12 }),
+        says("Done."),
+      ],
+    });
+    await scene.run("--approve", "all", "Go.");
+    const { raw } = scene.server.requests[2];
+    assert.doesNotMatch(raw, /-side-1|battery/);
+    assert.ok(raw.includes(`PWD=${scene.folder}`));
   });
 
   it("are masked from the moment a command makes them", async () => {

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import type { Host } from "../core/host";
 import { findMask, Masker } from "../core/permissions/masks";
-import { isOrdinary, secretValues } from "../core/permissions/secret-values";
+import { isOrdinary, secretValues, secretValuesInDiff, secretVariables } from "../core/permissions/secret-values";
 import type { Secrets } from "../core/permissions/secrets";
 import type { NodeOptions } from "./host";
 import { type Findings, SecretSurvey } from "./secret-survey";
@@ -9,7 +9,6 @@ import { type Findings, SecretSurvey } from "./secret-survey";
 const MAX_FILE_BYTES = 1024 * 1024;
 /** Unless something has run, surveys take at most one part in this many of the time. */
 const SURVEY_SHARE = 50;
-const KEY_VARIABLE = /(_API_KEY|_TOKEN|_SECRET|_SECRET_KEY|_SECRET_ACCESS_KEY|_PASSWORD)$/;
 
 export function createSecrets(host: Host, _options: NodeOptions): Secrets {
   const masker = new Masker();
@@ -19,9 +18,7 @@ export function createSecrets(host: Host, _options: NodeOptions): Secrets {
   let latest: Promise<Findings> | undefined;
   let freshUntil = 0;
 
-  for (const [name, value = ""] of Object.entries(process.env)) {
-    if (KEY_VARIABLE.test(name) && value.length >= 8 && !isOrdinary(value)) masker.add(name, value);
-  }
+  for (const [name, value] of secretVariables(process.env)) masker.add(name, value);
 
   function findings(): Promise<Findings> {
     if (latest && performance.now() < freshUntil) return latest;
@@ -55,12 +52,21 @@ export function createSecrets(host: Host, _options: NodeOptions): Secrets {
   }
 
   return {
-    mask: async (text) => text && (await current()).mask(text),
+    async mask(text) {
+      if (!text) return text;
+      await current();
+      for (const [name, value] of secretValuesInDiff(text)) masker.add(name, value);
+      return masker.mask(text);
+    },
     unmaskWithin: async (text, file) => (findMask(text) ? (await current()).unmask(text, file) : text),
     add(value) {
       if (!isOrdinary(value)) masker.add("API_KEY", value);
     },
-    addFile: (path) => void named.add(path),
+    addFile(path) {
+      named.add(path);
+      // The command that shows it may also remove it.
+      learn(path);
+    },
     files: async () => (await findings()).files,
     links: async () => (await findings()).links,
     invalidate() {

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { isOrdinary } from "./secret-values";
+import { isOrdinary, isSecretOnlyByName } from "./secret-values";
 
 const MASK = /\[masked:[\w.#-]+\]/g;
 
@@ -24,17 +24,25 @@ const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?=[\s\\])(?:(?!--
 const KEY_LINE =
   /(?<!\\)[A-Za-z0-9+/]{40,}={0,2}|(?<=^[+-]?|\\n)[A-Za-z0-9+/]{4,}={0,2}(?=(?:\r?\n|\\n)[+ -]?-----END )/gm;
 const URL_PASSWORD = /:\/\/([^\s:/@'"]{0,100}):([^\s/@'"]{1,200})@([\w.-]+)/g;
+/** A line of a .env file's diff, when a search of the history has left no header to tell whose it is. */
+const CHANGED_SETTING =
+  /^([+-](?:export )?([A-Z\d_]*(?:PASSWORD|SECRET|TOKEN|API_KEY|SECRET_KEY|ACCESS_KEY))=["']?)([^\s"'$[]{6,})(?=["']?\r?$)/gm;
+const MIN_CUT_VALUE = 4;
 
 /** Replaces secrets with masks. A mask names its secret and tells nothing of it, and is the same in every run. */
 export class Masker {
   private readonly masks = new Map<string, string>();
   private readonly counts = new Map<string, number>();
+  private readonly byName = new Map<string, Set<string>>();
   private known?: RegExp;
+  private named?: RegExp;
 
   /** A value stays masked once its file has changed or gone. */
   add(name: string, value: string): void {
-    if (this.masks.has(value)) return;
-    const label = name.replace(/[^\w.-]/g, "_");
+    if (!this.byName.has(name)) this.named = undefined;
+    this.byName.set(name, (this.byName.get(name) ?? new Set<string>()).add(value));
+    if (this.masks.has(value) || isSecretOnlyByName(name, value)) return;
+    const label = labelOf(name);
     const count = (this.counts.get(label) ?? 0) + 1;
     this.counts.set(label, count);
     const forms = {
@@ -60,7 +68,12 @@ export class Masker {
     const masked = text
       .replace(PRIVATE_KEY, (key) => key.replace(KEY_LINE, shaped("key")))
       .replace(TOKEN, shaped("token"));
-    return this.maskKnown(masked, hide).replace(URL_PASSWORD, (whole, user: string, password: string, host: string) =>
+    const settings = this.maskAfterNames(this.maskKnown(masked, hide), hide).replace(
+      CHANGED_SETTING,
+      (whole, start: string, name: string, value: string) =>
+        isOrdinary(value) ? whole : start + hide(value, `[masked:${name}.diff]`),
+    );
+    return settings.replace(URL_PASSWORD, (whole, user: string, password: string, host: string) =>
       // A password can be guessed from even a short hash of it, so its mask is named after the account.
       isOrdinary(password) || password.includes("[masked:") || password === user
         ? whole
@@ -83,6 +96,18 @@ export class Masker {
     });
   }
 
+  /** Straight after its name, a secret is known even when it is a plain word, or its line was cut short. */
+  private maskAfterNames(text: string, hide: (value: string, mask: string) => string): string {
+    if (this.byName.size === 0) return text;
+    const names = [...this.byName.keys()].map(literalOf).join("|");
+    this.named ??= new RegExp(`(?<!\\w)(${names})(["']?[ \\t]*[=:][ \\t]*["']?)([^\\s"']+)`, "g");
+    return text.replace(this.named, (whole, name: string, sign: string, shown: string) => {
+      const values = this.byName.get(name) ?? new Set<string>();
+      const isCut = shown.length >= MIN_CUT_VALUE && [...values].some((value) => value.startsWith(shown));
+      return isCut ? name + sign + hide(shown, `[masked:${labelOf(name)}${values.has(shown) ? "" : ".cut"}]`) : whole;
+    });
+  }
+
   private maskKnown(text: string, hide: (value: string, mask: string) => string): string {
     if (this.masks.size === 0) return text;
     this.known ??= new RegExp(
@@ -102,8 +127,16 @@ export function findMask(text: string): string | undefined {
 
 /** A short value counts only as a whole word: `4821` is no secret within `148213`. */
 function patternOf(value: string): string {
-  const literal = value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const literal = literalOf(value);
   return value.length < 8 ? `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])` : literal;
+}
+
+function literalOf(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+function labelOf(name: string): string {
+  return name.replace(/[^\w.-]/g, "_");
 }
 
 function tag(text: string): string {

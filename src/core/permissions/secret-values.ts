@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { isEnvFile } from "./sensitive";
+import { isEnvFile, isSecretFile } from "./sensitive";
 
 type Entry = [name: string, value: string];
 
@@ -28,6 +28,29 @@ export function secretValues(path: string, text: string): Entry[] {
   const open = new Set(entries.filter((entry) => secretParts(entry).length === 0).map(([, value]) => value));
   const secrets = entries.flatMap(secretParts).filter(([, value]) => !(open.has(value) && /^[a-z_-]+$/.test(value)));
   return [...secrets, ...keyLines.map((line): Entry => [file, line])];
+}
+
+/** The values in the parts of a git diff that are about secret files. They may be in no file any longer. */
+export function secretValuesInDiff(text: string): Entry[] {
+  if (!text.includes("diff --git ")) return [];
+  return text.split(/^diff --git /m).flatMap((section) => {
+    const path = /^.* "?b\/(.*?)"?$/m.exec(section.slice(0, section.indexOf("\n")))?.[1];
+    if (!path || !isSecretFile(path)) return [];
+    const lines = section.slice(section.indexOf("\n@@")).match(/(?<=^[ +-]).*/gm) ?? [];
+    return secretValues(path, lines.join("\n"));
+  });
+}
+
+/** The environment's variables that are named like secrets. A path, as in PWD, is none. */
+export function secretVariables(env: Record<string, string | undefined>): Entry[] {
+  return Object.entries(env).flatMap(([name, value = ""]): Entry[] =>
+    value.length >= 8 && !/^([/~]|\w:\\)/.test(value) && namesSecret(name) ? secretParts([name, value]) : [],
+  );
+}
+
+/** Such as `CACHE_KEY=users`: plain words that code is full of, under a name that need not mean a secret. */
+export function isSecretOnlyByName(name: string, value: string): boolean {
+  return /^[A-Za-z][a-z]{0,11}([_.:-][a-z]{1,12})*:?$/.test(value) && !/secret|pass|pwd?\b|token|api_?key/i.test(name);
 }
 
 /** Values that every project has, which would garble ordinary text if they were masked. */

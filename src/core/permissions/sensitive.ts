@@ -60,11 +60,15 @@ export function isProtectedFile(path: string): boolean {
 }
 
 function matcher(globs: readonly string[], end: string): RegExp {
-  const names = globs.map((glob) => glob.replaceAll(".", "\\.").replaceAll("*", "[^/]*"));
-  return new RegExp(`(^|/)(${names.join("|")})${end}`, "i");
+  const patternOf = (glob: string) => glob.replaceAll(".", "\\.").replaceAll("*", "[^/]*");
+  const whole = globs.filter((glob) => !glob.startsWith("*")).map(patternOf);
+  // A leading `*` needs no pattern, and one would be tried at each length of each name.
+  const endings = globs.filter((glob) => glob.startsWith("*")).map((glob) => patternOf(glob.slice(1)));
+  return new RegExp(`(${[`(^|/)(${whole.join("|")})`, ...endings].join("|")})${end}`, "i");
 }
 
 /** Windows opens `.env` for `.env.`, `.env ` and `.env::$DATA` too. */
 function plain(path: string): string {
+  if (!/[\\:]|[. ](\/|$)/.test(path)) return path;
   return path.replaceAll("\\", "/").replace(/(?<=[^./ ])[. ]*(::\$\w+)?(?=\/|$)/g, "");
 }

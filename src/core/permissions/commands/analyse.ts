@@ -42,7 +42,7 @@ type Pipe = Pick<InvocationSite, "fed" | "searched" | "reshaped">;
 
 const ALONE: Pipe = { searched: false };
 const KEEPS_LINES = /^(head|tail|sort|uniq|wc|cat|nl|[ef]?grep|rg|sls|(select|sort|measure)(-object)?|select-string)$/i;
-const CUTS_LINES = /^(-[a-zA-Z]*o[a-zA-Z]*|--only.*|--replace.*|--bytes.*|-c\d+)$/;
+const CUTS_LINES = /^(-[a-zA-Z]*o[a-zA-Z]*|--only.*|--replace.*)$/;
 const CHANGES_SHELL = /^(export|unset|declare|typeset|alias|source|\.|hash|shopt|enable|trap)$/;
 const STRICT_MODE = /^set( ([-+][euxo]+|pipefail|errexit|nounset))+$/;
 
@@ -191,6 +191,7 @@ function reshapes(stages: readonly string[][]): boolean {
     // These leave only the file's name and the line's number.
     if (/^(cut -d ?: -f ?1(,2|-2)?|awk -F ?: \{ ?print \$1 ?\})$/.test([name, ...args].join(" "))) return false;
     if (!KEEPS_LINES.test(name) || args.some((arg) => CUTS_LINES.test(arg))) return true;
+    if (/^(head|tail)$/.test(name) && args.some((arg) => /^(-\w*c|--b)/.test(arg))) return true;
   }
   return false;
 }
