@@ -30,7 +30,11 @@ export class LoginPath {
     if (!shell) return "";
     const file = join(this.workspace.dataHome, `path.${basename(shell)}`);
     const stored = await Promise.all([readFile(file, "utf8"), stat(file)]).catch(() => undefined);
-    if (!stored) return (await this.renew(shell, file)) ?? "";
+    if (!stored) {
+      const asked = this.renew(shell, file);
+      // Started from a terminal, Reins already has that shell's PATH.
+      return process.stderr.isTTY ? "" : ((await asked) ?? "");
+    }
     if (Date.now() - stored[1].mtimeMs > FRESH_MS) void this.renew(shell, file);
     return stored[0];
   }
