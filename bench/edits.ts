@@ -32,6 +32,11 @@ runScript(async () => {
     );
     table[`${name}: no match`] = await timed(runs, () => editing("error", 'const value7 = compute(1, "item 7");', "x"));
   }
+  for (const name of ["20 MB", "20 MB, CRLF"]) {
+    table[`${name}: replace_all at 400,000 places`] = await timed(1, () =>
+      runAccepted(s, editTool, edit(name, "compute", "derive", true)),
+    );
+  }
   console.table(table);
   await cleanUp();
 });

@@ -2,16 +2,14 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { t } from "@vscode/l10n";
 import { type Checkpoints, type FileVersion, kindOf } from "../core/changes/checkpoints";
-import { hashOf } from "../core/changes/text-file";
 import type { Host } from "../core/host";
 import { Announcements } from "./checkpoints/announcements";
 import { ContentStore } from "./checkpoints/content-store";
 import { Spool } from "./checkpoints/spool";
 import { Watcher } from "./checkpoints/watcher";
-import { readBytes, realPath, replaceFile, unlessMissing, writeBytes } from "./files";
+import { realPath, replaceFile, unlessMissing, writeBytes } from "./files";
 
 const FORMAT = "v1";
-const MAX_CAPTURE_BYTES = 128 * 2 ** 20;
 
 export function createCheckpoints({ workspace }: Pick<Host, "workspace">, _options?: unknown): Checkpoints {
   const folder = join(workspace.dataHome, "checkpoints", FORMAT);
@@ -25,19 +23,9 @@ export function createCheckpoints({ workspace }: Pick<Host, "workspace">, _optio
     announce: (writes) => announcements.announce(writes),
     store: (hash, bytes) => contents.store(hash, bytes),
     load: (hash) => contents.load(hash),
-    capture: (path) => capture(contents, path),
+    capture: async (path) => (isBehindLink(path) ? null : contents.capture(path)),
     restore: (path, version) => restore(contents, path, version),
   };
-}
-
-async function capture(contents: ContentStore, path: string): Promise<FileVersion | null> {
-  const stats = isBehindLink(path) ? undefined : unlessMissing(() => fs.lstatSync(path));
-  if (!stats || stats.isDirectory()) return stats ? { hash: "", mode: stats.mode } : null;
-  if (kindOf(stats) === "other" || stats.size > MAX_CAPTURE_BYTES) throw new Error(t("it is too large, or not a file"));
-  const bytes = stats.isFile() ? await readBytes(path, stats.size) : fs.readlinkSync(path, "buffer");
-  const hash = hashOf(bytes);
-  await contents.store(hash, bytes);
-  return { hash, mode: stats.mode };
 }
 
 async function restore(contents: ContentStore, path: string, version: FileVersion | null): Promise<void> {

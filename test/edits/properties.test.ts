@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { encode } from "iconv-lite";
-import { applyHunks, applySplices, splitHunks } from "../../src/core/changes/hunks";
+import { applyHunks, applySplices, hunksOfSplices, splitHunks, splitLines } from "../../src/core/changes/hunks";
 import { mergeChange } from "../../src/core/changes/merge";
 import { editTool } from "../../src/core/tools/edit";
 import { story } from "../support/agent";
@@ -52,6 +52,15 @@ describe("any edit", () => {
     await fc.assert(property, seeded(400));
   });
 
+  it("keeps the characters of a file that is handled in pieces", async () => {
+    for (const name of ["utf8", "gb18030", "utf16le"]) {
+      const text = `\ufeffa${"😀中\r\n😀".repeat(200_000)}end`;
+      const s = await story({ files: { f: encode(text, name) }, host: { encodingOf: () => name } });
+      await runAccepted(s, editTool, edit("f", "end", "\n"));
+      assert.ok(readFileSync(s.path("f")).equals(encode(text.replace("end", "\r\n"), name)), name);
+    }
+  });
+
   it("changes nothing when refused, and otherwise changes just the words that it names", async () => {
     const s = await story();
     const source = textOf(["a", "b", "c", "  ", "\t", "\n", "\n", "\r\n"], 10);
@@ -91,6 +100,24 @@ describe("hunks", () => {
       fc.property(text, text, (a, b) => applyHunks(a, splitHunks(a, b)) === b),
       seeded(200),
     );
+  });
+
+  it("follow from splices, with the right line numbers", async () => {
+    const part = textOf(["a", "b", "\n"], 4);
+    const property = fc.asyncProperty(fc.array(fc.tuple(part, part, part)), part, async (parts, tail) => {
+      let before = "";
+      const splices = parts.map(([kept, old, text]) => {
+        before += `${kept}x${old}`;
+        return { start: before.length - old.length - 1, end: before.length, text };
+      });
+      before += tail;
+      const [hunks, after] = [await hunksOfSplices(before, splices), applySplices(before, splices)];
+      assert.equal(applyHunks(before, hunks), after);
+      for (const { afterStart, added } of hunks) {
+        assert.deepEqual(splitLines(after).slice(afterStart, afterStart + added.length), added);
+      }
+    });
+    await fc.assert(property, seeded(500));
   });
 
   for (const [kind, before] of [

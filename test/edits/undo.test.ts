@@ -10,7 +10,7 @@ import { changesSince, lastChangingTurn, lastUndo } from "../../src/core/changes
 import { planUndo } from "../../src/core/changes/undo-plan";
 import { ContentStore } from "../../src/node/checkpoints/content-store";
 import { cliStory, type StoryOptions, story, tempFolder } from "../support/agent";
-import { says } from "../support/model-server";
+import { calls, says } from "../support/model-server";
 import { edits, fakeEditor, numbered, runs, writes } from "./support";
 
 const done = says("Done.");
@@ -52,7 +52,7 @@ describe("undo after a command", () => {
     "lib/.git/HEAD": "x",
     "lib/c": "c",
   };
-  const setUp = "chmod 750 run.sh; chmod 700 src/deep; mkdir empty; ln -s a.txt link";
+  const setUp = "chmod 750 run.sh; chmod 700 src/deep; mkdir empty; ln -s a.txt link; echo t > twin; ln twin twin2";
 
   for (const command of [
     "sed -i s/one/two/ a.txt lib/c && rm run.sh",
@@ -64,6 +64,8 @@ describe("undo after a command", () => {
     "rm -r src && echo file > src",
     "mv src elsewhere && ln -s elsewhere src",
     "cp -p a.txt keep && printf 'two\\r\\n' > a.txt && touch -r keep a.txt && rm keep",
+    "echo more >> twin",
+    "head -c 11000000 /dev/zero > a.txt",
     "echo x > lib/c; echo src > .gitignore; exit 1",
   ]) {
     it(`restores and redoes: ${command}`, async () => {
@@ -104,6 +106,14 @@ describe("undo after a command", () => {
     assert.deepEqual(s.results()[0]!.uncovered?.sort(), [".git/", "a.log", "big", "node_modules/", "out/"]);
     assert.deepEqual((await undo(s.agent)).slice(1), ["Restore .gitignore"]);
     assert.deepEqual([s.read("b.log"), s.read(".git/HEAD")], ["1", "12\n"]);
+  });
+
+  it("names a file whose name is not Unicode", async function () {
+    if (process.platform !== "linux") this.skip();
+    const s = await free({ model: [runs("rm old*"), done] });
+    fs.writeFileSync(Buffer.concat([Buffer.from(s.path("old")), Buffer.from([0xd6])]), "");
+    await s.send();
+    assert.deepEqual(s.results()[0]!.uncovered, ["old\ufffd"]);
   });
 
   it("does not delete the only copy of a file that was moved in", async () => {
@@ -225,12 +235,12 @@ describe("undo", () => {
   });
 
   it("takes back a sub-agent's changes with its parent's turn", async () => {
-    const s = await free({ files: { a: "0" }, model: [done, edits("a", "0", "1"), runs("echo x > b"), done] });
+    const s = await free({
+      files: { a: "0" },
+      model: [calls("agent", { prompt: "Do it.", write: true }), edits("a", "0", "1"), runs("echo x > b"), done, done],
+    });
     await s.send();
-    const child = Agent.create(s.host, { parent: s.agent });
-    await child.send({ text: "Do it." });
-    const result = { callId: "c", name: "agent", title: "", text: "", outcome: "ok", durationMs: 0 } as const;
-    s.agent.session.append({ type: "result", ...result, child: child.session.id });
+    assert.deepEqual([s.read("a"), s.read("b")], ["1", "x\n"]);
     await undo(s.agent);
     assert.deepEqual([s.read("a"), fs.readdirSync(s.folder)], ["0", ["a"]]);
   });
@@ -247,17 +257,29 @@ describe("undo", () => {
     const folder = tempFolder();
     const contents = Array.from({ length: 30 }, (_, i) => Buffer.alloc(8192, i));
     for (const [age, bytes] of contents.entries()) {
-      await new ContentStore(folder, 100_000).store(hashOf(bytes), bytes);
-      fs.utimesSync(join(folder, "contents", hashOf(bytes)), age, age);
+      const hash = await hashOf(bytes);
+      await new ContentStore(folder, 100_000).store(hash, bytes);
+      fs.utimesSync(join(folder, "contents", hash), age, age);
       assert.ok(fs.readdirSync(join(folder, "contents")).length * 8192 <= 100_000);
     }
     const store = new ContentStore(folder);
-    assert.equal(await store.load(hashOf(contents[0]!)), undefined);
-    assert.deepEqual(await store.load(hashOf(contents[25]!)), contents[25]);
+    assert.equal(await store.load(await hashOf(contents[0]!)), undefined);
+    assert.deepEqual(await store.load(await hashOf(contents[25]!)), contents[25]);
   });
 });
 
 describe("reins undo", () => {
+  it("names a command that a crash interrupted, and does not take the turn before it", async () => {
+    const s = await cliStory({
+      files: { a: "0" },
+      model: [edits("a", "0", "1"), done, runs("touch b; kill -9 $PPID")],
+    });
+    await s.run("--approve", "all", "Go.");
+    await s.run("--approve", "all", "--resume", "last", "More.");
+    assert.match((await s.reins("undo", "last")).stdout, /^Undo does not cover: a call that was interrupted/);
+    assert.equal(s.read("a"), "1");
+  });
+
   it("lists, undoes and redoes the last turn, and the model is told", async () => {
     const s = await cliStory({ files: { a: "0", b: "b" }, model: [edits("a", "0", "1"), runs("rm b"), done, done] });
     await s.run("--approve", "all", "Go.");

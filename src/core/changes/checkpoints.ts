@@ -1,10 +1,15 @@
 import type { Agent } from "../agent/agent";
+import type { Effect } from "../permissions/effects";
 
 export interface Checkpoints {
   /** Starts the first snapshot in the background. Called while the model thinks. */
   warm(): void;
   /** Call before a command that may write, and call what it returns afterwards. */
-  watch(agent: Agent, signal: AbortSignal): Promise<() => Promise<{ changed: FileDelta[]; uncovered: string[] }>>;
+  watch(
+    agent: Agent,
+    signal: AbortSignal,
+    effects?: readonly Effect[],
+  ): Promise<() => Promise<{ changed: FileDelta[]; uncovered: string[] }>>;
   /** Whether a command that may write is running, in any window. */
   isWatching(): boolean;
   /** Tells those commands that these writes are not theirs. */

@@ -1,5 +1,5 @@
 const LONGEST_SECRET = 200;
-const WORD = /[\w+/=.~-]/;
+const WORD = /[\w+/=.~@#$%^&*!-]/;
 
 /** Moves a cut in a line out of the word that it splits, since half a secret would not be recognised and masked. */
 export function cutNear(line: string, at: number, step: 1 | -1): number {

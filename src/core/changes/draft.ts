@@ -1,5 +1,6 @@
 import type { Agent } from "../agent/agent";
 import { messageOf } from "../errors";
+import { isSecretFile } from "../permissions/sensitive";
 import type { Prepared, ToolOutput } from "../tools/tool";
 import { displayPath } from "../workspace";
 import type { FileDelta } from "./checkpoints";
@@ -97,7 +98,7 @@ export class Draft {
     this.writing ??= this.write(signal);
     const { changed, problems } = await this.writing;
     this.calls.delete(callId);
-    const reports = files.map((file) => file.report(callId));
+    const reports = await Promise.all(files.map((file) => file.report(callId)));
     const outcomes = reports.map(({ outcome }) => outcome);
     const texts = [...reports.map(({ text }) => text), this.calls.size === 0 ? problems : ""];
     return {
@@ -122,7 +123,8 @@ export class Draft {
     const changed: FileDelta[] = [];
     for (const file of approved) changed.push(...(await file.write(signal)));
     if (changed.length === 0) return { changed, problems: "" };
-    host.secrets.invalidate();
+    // Only a new secret file changes what a survey finds. The values of known ones are read again anyway.
+    if (changed.some(({ path }) => isSecretFile(path))) host.secrets.invalidate();
     return { changed, problems: (await check?.().catch(() => "")) ?? "" };
   }
 }

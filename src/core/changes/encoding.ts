@@ -1,5 +1,6 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { type Splice, sharedEnds } from "./hunks";
+import { inPieces } from "./pacer";
 
 export interface Codec {
   name: string;
@@ -7,6 +8,8 @@ export interface Codec {
   bom: Buffer;
   decode(bytes: Buffer): string;
   encode(text: string): Buffer;
+  /** For bytes that come in pieces, where a character's first byte cannot be told from the others. */
+  decoder?(): { write(bytes: Buffer): string; end(): string | undefined };
 }
 
 /** What a decoder puts for bytes that are not valid in its encoding. */
@@ -26,15 +29,40 @@ export async function codecFor(setting: string, bytes?: Buffer): Promise<Codec> 
   const marked = bytes && Object.entries(BOMS).find(([, bom]) => bom.equals(bytes.subarray(0, bom.length)));
   const name = marked?.[0] ?? (wanted === "utf8bom" ? "utf8" : wanted);
   const bom = (bytes ? marked?.[1] : wanted !== "utf8" && BOMS[name]) || Buffer.alloc(0);
-  if (name === "utf8") return { name, bom, decode: (data) => data.toString(), encode: (text) => Buffer.from(text) };
-  const { decode, encode, encodingExists } = await import("iconv-lite");
+  // The library reads Latin-1 as browsers do, as Windows-1252.
+  const native = name === "utf8" ? name : /^(iso88591|latin1)$/.test(name) && "latin1";
+  if (native) {
+    return { name, bom, decode: (data) => data.toString(native), encode: (text) => Buffer.from(text, native) };
+  }
+  const { decode, encode, encodingExists, getDecoder } = await import("iconv-lite");
   if (!encodingExists(name as string)) throw new Error(`The encoding "${setting}" is not known.`);
   return {
     name,
     bom,
     decode: (data) => decode(data, name, { stripBOM: false }),
     encode: (text) => asBuffer(encode(text, name, { addBOM: false })),
+    decoder: () => getDecoder(name, { stripBOM: false }),
   };
+}
+
+export async function decodeAll(codec: Codec, body: Buffer): Promise<string> {
+  const decoder = codec.decoder?.();
+  let text = "";
+  const take = (start: number, end: number) => {
+    const piece = body.subarray(start, end);
+    text += decoder ? decoder.write(piece) : codec.decode(piece);
+  };
+  const utf8Start = (end: number) => [end, end - 1, end - 2, end - 3].find((at) => (body[at] ?? 0) >> 6 !== 2) ?? end;
+  await inPieces(body.length, take, utf8Start);
+  return text + (decoder?.end() ?? "");
+}
+
+/** With the BOM. */
+export async function encodeAll(codec: Codec, text: string): Promise<Buffer> {
+  const parts = [codec.bom];
+  const wholeCharacter = (end: number) => end + Number((text.codePointAt(end - 1) ?? 0) > 0xffff);
+  await inPieces(text.length, (start, end) => parts.push(codec.encode(text.slice(start, end))), wholeCharacter);
+  return Buffer.concat(parts);
 }
 
 export function asBuffer(bytes: Uint8Array): Buffer {
@@ -42,13 +70,18 @@ export function asBuffer(bytes: Uint8Array): Buffer {
 }
 
 /** Whether encoding `text` gives back the very bytes that it was decoded from. */
-export function roundTrips(codec: Codec, body: Buffer, text: string): boolean {
-  return codec.name === "utf8" ? isUtf8(body) : codec.encode(text).equals(body);
+export async function roundTrips(codec: Codec, bytes: Buffer, text: string): Promise<boolean> {
+  return codec.name === "utf8" ? isUtf8(bytes) : (await encodeAll(codec, text)).equals(bytes);
 }
 
 /** The first character that the encoding would lose. */
 export function unencodable(codec: Codec, text: string): string | undefined {
-  const survives = (part: string) => codec.decode(codec.encode(part)) === part;
+  // The library fills the gap in some ISO 8859 sets with the characters of a Windows code page.
+  const isInGap = (bytes: Buffer) => /^iso8859(9|11)$/.test(codec.name) && bytes.some((byte) => byte >> 5 === 4);
+  const survives = (part: string) => {
+    const bytes = codec.encode(part);
+    return codec.decode(bytes) === part && !isInGap(bytes);
+  };
   if (codec.name === "utf8" ? text.isWellFormed() : survives(text)) return undefined;
   return [...new Set(text)].find((character) => !survives(character));
 }

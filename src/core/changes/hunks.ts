@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { Pacer } from "./pacer";
 
 /** One run of changed lines. Lines keep their line ends, and line numbers start at 0. */
 export interface Hunk {
@@ -39,6 +40,35 @@ export function splitHunks(before: string, after: string): Hunk[] {
     }
     for (; i <= nextI; i++) offset += a[i]?.length ?? 0;
     j = nextJ + 1;
+  }
+  return hunks;
+}
+
+/** The hunks that splices make, found by comparing only the lines that they touch. */
+export async function hunksOfSplices(before: string, splices: readonly Splice[]): Promise<Hunk[]> {
+  const hunks: Hunk[] = [];
+  const pacer = new Pacer();
+  let [line, counted, growth] = [0, 0, 0];
+  for (let next = 0; next < splices.length; ) {
+    const first = splices[next]?.start ?? 0;
+    const start = lineStart(before, first);
+    let [after, at, end] = ["", start, first + 1];
+    for (let splice = splices[next]; splice && splice.start < end; splice = splices[++next]) {
+      after += before.slice(at, splice.start) + splice.text;
+      at = splice.end;
+      if (at >= end - 1) end = lineEnd(before, at);
+    }
+    line += countBreaks(before, counted, start);
+    counted = start;
+    const shift = growth;
+    for (const hunk of splitHunks(before.slice(start, end), after + before.slice(at, end))) {
+      hunk.beforeStart += line;
+      hunk.afterStart += line + shift;
+      hunk.offset += start;
+      growth += hunk.added.length - hunk.removed.length;
+      hunks.push(hunk);
+    }
+    if (pacer.isDue) await pacer.rest();
   }
   return hunks;
 }
@@ -121,6 +151,7 @@ const MAX_EDITS = 300;
 
 /** Lines that occur once on each side cut the problem into pieces small enough for the exact algorithm. */
 function sharedLines(a: string[], b: string[]): Pair[] {
+  if (a.length === 1 && b.length === 1 && a[0] !== b[0]) return [];
   const pairs: Pair[] = [];
   let [i, j] = [0, 0];
   const fillUpTo = (endI: number, endJ: number) => {

@@ -80,19 +80,29 @@ function converter(
       : [...(isNested(news) ? rescaled : unshifted(rescaled)), rule(4), rule(4, 2), rule(4, 0.5)],
   );
   if (!chosen) return undefined;
+  // With no block opened, a step to the left may be one wide level or two narrow ones.
+  const onGrid = news.every((line) => indentOf(line).length % (sentStep ?? 1) === 0);
+  const others = fileTabs || sentTabs ? (chosen.shift ? unshifted(byTab) : []) : onGrid ? [rule(4), ...rescaled] : [];
+  const rivals = isNested(news) || sentTabs ? [] : fitting(others);
+  const levelOf = ({ column, tab }: typeof chosen, indent: string) => column(indent) / (fileTabs ? tab : 1);
+  const isInDoubt = (indent: string) =>
+    indent.length < sent.length &&
+    rivals.some((rival) => levelOf(rival, indent) >= 0 && levelOf(rival, indent) !== levelOf(chosen, indent));
   return (indent) => {
     const column = chosen.column(indent);
-    if (column < 0) return undefined;
+    if (column < 0 || isInDoubt(indent)) return undefined;
     const tabs = fileTabs ? Math.floor(column / chosen.tab) : 0;
     return known.get(indent) ?? "\t".repeat(tabs) + " ".repeat(Math.ceil(column - tabs * chosen.tab));
   };
 }
 
+const OPENER = /^ *(?:[^\s-].*(?:[:{[(>]|\b(?:then|do))|(?:if|else|for|while|def|class|function|begin)\b.*[^,&|])$/;
+
 /** Whether some line opens a block, so that the step after it is one level and not an alignment. */
 function isNested(lines: string[]): boolean {
   const step = commonStep(lines);
   const opens = (line: string, i: number) => indentOf(lines[i + 1] ?? "").length - indentOf(line).length === step;
-  return lines.some((line, i) => /^ *[^\s-].*[:{[(>]$/.test(line) && opens(line, i));
+  return lines.some((line, i) => OPENER.test(line) && opens(line, i));
 }
 
 function usesTabs(lines: string[]): boolean {

@@ -1,4 +1,5 @@
 import { lineEnd, type Splice, spliceOf, splitHunks } from "./hunks";
+import { inPieces } from "./pacer";
 
 export function toLf(text: string): string {
   // A pattern with no repetition is several times quicker, and nearly always enough.
@@ -7,8 +8,15 @@ export function toLf(text: string): string {
 }
 
 /** A file's text with LF line ends. A lone CR ends a line only in a file that has no LF. */
-export function fileToLf(raw: string): string {
-  return raw.includes("\n") ? toLf(raw) : raw.replaceAll("\r", "\n");
+export async function fileToLf(raw: string): Promise<string> {
+  if (!raw.includes("\r")) return raw;
+  if (!raw.includes("\n")) return raw.replaceAll("\r", "\n");
+  let text = "";
+  const take = (start: number, end: number) => {
+    text += toLf(raw.slice(start, end));
+  };
+  await inPieces(raw.length, take, (end) => lineEnd(raw, end));
+  return text;
 }
 
 /** Cuts splices down to the lines that differ, so that shared lines keep their bytes. */

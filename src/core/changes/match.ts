@@ -15,6 +15,7 @@ export interface Match {
   exact: boolean;
 }
 
+const ALREADY_SO = "No change: the file already reads like new_string.";
 const STRAYS = /^\ufeff|\r$/;
 
 /** Works out what an edit replaces in an LF text. What it throws may quote the text. */
@@ -38,8 +39,7 @@ export function matchEdit(text: string, sent: Edit): Match {
     return { splices: starts.map((start) => ({ start, end: start + edit.old.length, text: edit.new })), exact: true };
   }
   const splice = matchSlip(text, edit);
-  if (text.slice(splice.start, splice.end) === splice.text)
-    throw new Error("No change: the file already reads like new_string.");
+  if (text.slice(splice.start, splice.end) === splice.text) throw new Error(ALREADY_SO);
   return { splices: [splice], exact: false };
 }
 
@@ -65,6 +65,8 @@ function matchSlip(text: string, edit: Edit): Splice {
       const starts = [place, ...rivals].map(({ start }) => start);
       throw ambiguous(text, starts, "None is exact. Copy one exactly, with surrounding lines.");
     }
+    // An edit that only moves lines sideways would otherwise move them again when it is repeated.
+    if (place && ended.slice(place.start, place.end) === reading.new) throw new Error(ALREADY_SO);
     const added = place && atLine(place) ? rewrite(ended, place, reading.old, reading.new) : undefined;
     if (!place || added === undefined) continue;
     if (place.end <= text.length) return { start: place.start, end: place.end, text: added };

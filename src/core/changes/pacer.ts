@@ -2,6 +2,24 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 
 const SLICE_MS = 8;
 
+const PIECE = 2 ** 19;
+
+/** Hands over the bounds of each piece of a long text or buffer, resting in between. `cut` may move a piece's end. */
+export async function inPieces(
+  length: number,
+  take: (start: number, end: number) => void,
+  cut = (end: number) => end,
+): Promise<void> {
+  const rest = () => length > PIECE && setImmediate();
+  await rest();
+  for (let start = 0; start < length; ) {
+    const end = start + PIECE < length ? cut(start + PIECE) : length;
+    take(start, end);
+    start = end;
+    await rest();
+  }
+}
+
 /** Cuts a long run of blocking work into slices, so that the editor stays responsive. */
 export class Pacer {
   private since = performance.now();

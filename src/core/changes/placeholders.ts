@@ -12,9 +12,9 @@ const PHRASE = new RegExp(
     `(?:keep |all )?(?:the |your )?(?:(?:rest|remainder) of (?:the |your )?|${OLD} )(?:\\w+ )?${CODE}(?: ${KEPT})?`,
     `(?:the )?(?:rest|remainder|everything else)(?: of (?:the )?\\w+)? ${KEPT}`,
     `(?:\\w+ )?${CODE} (?:(?:remains?|stays?|is|are) )?(?:unchanged|omitted|the same)`,
-    "unchanged|no changes?(?: here| below| above)?|same as before|.*(?:omitted|truncated|removed) for brevity",
+    "unchanged|no changes?(?: here| below| above)?|(?:same )?as (?:before|above)|.*(?:omitted|truncated|removed) for brevity",
     "(?:其余|其他|其它|剩余|原有|现有|以下|以上|后续|此处|这里).{0,12}(?:不变|省略|同上|同前|原样|略)(?:.{0,6}(?:代码|逻辑|内容|部分|实现))?",
-    "(?:其余|其他|其它|剩余|原有|现有)的?(?:代码|逻辑|内容)|省略.{0,8}(?:代码|逻辑|内容|部分|实现)|(?:代码)?保持不变|省略",
+    "(?:其余|其他|其它|剩余|原有|现有)的?(?:代码|逻辑|内容)|省略.{0,8}(?:代码|逻辑|内容|部分|实现)|(?:.{0,4}(?:代码|逻辑|内容|部分|实现))?保持不变|.{0,4}(?:代码|逻辑|内容|部分|实现)(?:不变|省略|略|同上)|省略|同上|略",
   ].join("|")})$`,
   "i",
 );

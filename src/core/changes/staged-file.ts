@@ -5,7 +5,7 @@ import { displayPath } from "../workspace";
 import type { FileDelta } from "./checkpoints";
 import { describeRevision, diffOf } from "./describe";
 import type { FileDecision, ProposedFile } from "./draft";
-import { splitHunks } from "./hunks";
+import { hunksOfSplices, type Splice, splitHunks } from "./hunks";
 import { mergeChange } from "./merge";
 import type { TextFile } from "./text-file";
 import { type OpenFile, openFile, textOnly, withText, writeFile } from "./versions";
@@ -20,6 +20,8 @@ interface Changed {
   content: TextFile;
   /** How the content follows from what the model sent. Unset when the model cannot work it out. */
   sent?: "whole" | "exact" | "adjusted";
+  /** What was replaced in the text, when that is known. It spares comparing two large texts. */
+  splices?: readonly Splice[];
   /** A remark for the model. */
   note?: string;
 }
@@ -33,10 +35,10 @@ interface Step {
 
 /** A change from one whole text to another, which is merged if the file no longer holds `before`. */
 export function textChange(before: string, after: string): Change {
-  return async (current) => ({ content: merged(before, after, current) });
+  return async (current) => ({ content: await merged(before, after, current) });
 }
 
-function merged(before: string, after: string, current: TextFile | null): TextFile {
+function merged(before: string, after: string, current: TextFile | null): Promise<TextFile> {
   const splices = current && mergeChange(before, after, current.text);
   if (!splices) throw new Error("The same lines were changed meanwhile. Read the file again.");
   return current.change(splices);
@@ -102,7 +104,7 @@ export class StagedFile {
   }
 
   /** What one call's change came to. */
-  report(callId: string): ToolOutput {
+  async report(callId: string): Promise<ToolOutput> {
     const name = displayPath(this.host.workspace, this.path);
     const step = this.steps.find((one) => one.callId === callId);
     const isFirst = step === this.steps[0];
@@ -113,7 +115,9 @@ export class StagedFile {
       return { outcome: "error", text: unchanged(cause + result.error) };
     }
     const before = step?.before?.text ?? "";
-    const hunks = splitHunks(before, result.content.text);
+    const hunks = result.splices
+      ? await hunksOfSplices(before, result.splices)
+      : splitHunks(before, result.content.text);
     const diffs = [diffOf(this.path, before, hunks)];
     if (this.decision.kind === "reject") {
       return {

@@ -1,37 +1,46 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { asBuffer, type Codec, codecFor, roundTrips, spliceBytes, UNREADABLE, unencodable } from "./encoding";
+import {
+  asBuffer,
+  type Codec,
+  codecFor,
+  decodeAll,
+  encodeAll,
+  roundTrips,
+  spliceBytes,
+  UNREADABLE,
+  unencodable,
+} from "./encoding";
 import { applySplices, type Splice } from "./hunks";
 import { fileToLf, narrowToLines, toLf, withLineEnds } from "./line-ends";
+import { inPieces } from "./pacer";
 
 /** A file's bytes seen as text. Changing the text leaves every other byte as it was. */
 export class TextFile {
-  private digest: string | undefined;
-
   private constructor(
     readonly bytes: Buffer,
     /** With the file's own line ends. */
     readonly raw: string,
     readonly codec: Codec,
     /** Without a BOM and with LF line ends: what the model and the review see. */
-    readonly text = fileToLf(raw),
+    readonly text: string,
+    readonly hash: string,
   ) {}
+
+  private static async of(bytes: Buffer, raw: string, codec: Codec): Promise<TextFile> {
+    return new TextFile(bytes, raw, codec, await fileToLf(raw), await hashOf(bytes));
+  }
 
   static async decode(content: Uint8Array, encoding: string): Promise<TextFile> {
     const bytes = asBuffer(content);
     const codec = await codecFor(encoding, bytes);
-    return new TextFile(bytes, codec.decode(bytes.subarray(codec.bom.length)), codec);
+    return TextFile.of(bytes, await decodeAll(codec, bytes.subarray(codec.bom.length)), codec);
   }
 
   /** A file that holds exactly `raw`. */
-  static encode(raw: string, codec: Codec): TextFile {
+  static async encode(raw: string, codec: Codec): Promise<TextFile> {
     checkEncodable(codec, raw);
-    return new TextFile(withBom(codec, codec.encode(raw)), raw, codec);
-  }
-
-  get hash(): string {
-    this.digest ??= hashOf(this.bytes);
-    return this.digest;
+    return TextFile.of(await encodeAll(codec, raw), raw, codec);
   }
 
   get isBinary(): boolean {
@@ -42,39 +51,39 @@ export class TextFile {
   }
 
   /** `splices` are in order and refer to `text`. Throws rather than lose a character. */
-  change(splices: readonly Splice[]): TextFile {
+  async change(splices: readonly Splice[]): Promise<TextFile> {
     const { codec } = this;
-    const body = this.bytes.subarray(codec.bom.length);
-    const isClean = roundTrips(codec, body, this.raw);
+    const isClean = await roundTrips(codec, this.bytes, this.raw);
     const isPlain = isClean && !this.raw.includes("\r");
-    const rawSplices = withLineEnds(this.raw, isPlain ? splices : narrowToLines(this.text, splices));
+    const rawSplices = isPlain ? splices : withLineEnds(this.raw, narrowToLines(this.text, splices));
     const raw = applySplices(this.raw, rawSplices);
     const added = rawSplices.map(({ text }) => (isClean ? text : text.replaceAll(UNREADABLE, "")));
-    checkEncodable(codec, raw.isWellFormed() ? added.join("") : raw);
-    const changed = isClean ? codec.encode(raw) : spliceBytes(codec, body, this.raw, rawSplices);
-    if (changed && (isClean || codec.decode(changed) === raw)) {
-      const text = isPlain ? raw : applySplices(this.text, splices);
-      return new TextFile(withBom(codec, changed), raw, codec, toLf(text));
-    }
+    const splitsPair = (at: number) => (this.raw.codePointAt(at - 1) ?? 0) > 0xffff;
+    checkEncodable(
+      codec,
+      rawSplices.some(({ start, end }) => splitsPair(start) || splitsPair(end)) ? raw : added.join(""),
+    );
+    if (isClean) return TextFile.of(await encodeAll(codec, raw), raw, codec);
+    const body = spliceBytes(codec, this.bytes.subarray(codec.bom.length), this.raw, rawSplices);
+    if (body && (await decodeAll(codec, body)) === raw)
+      return TextFile.of(Buffer.concat([codec.bom, body]), raw, codec);
     throw new Error(
       `The file is not valid ${codec.name}, and this change would damage it. Ask the user to set its encoding (files.encoding, or --encoding).`,
     );
   }
 
   /** Replaces the whole text, keeping the encoding, the BOM and the line ends. */
-  withText(text: string): TextFile {
+  withText(text: string): Promise<TextFile> {
     const bare = this.raw.startsWith("\ufeff") ? text : text.replace(/^\ufeff/, "");
     if (!this.text.includes("\n") && !this.raw.includes(UNREADABLE)) return TextFile.encode(bare, this.codec);
     return this.change([{ start: 0, end: this.text.length, text: toLf(bare) }]);
   }
 }
 
-export function hashOf(bytes: Uint8Array): string {
-  return createHash("sha256").update(bytes).digest("hex").slice(0, 32);
-}
-
-function withBom(codec: Codec, body: Buffer): Buffer {
-  return codec.bom.length > 0 ? Buffer.concat([codec.bom, body]) : body;
+export async function hashOf(bytes: Uint8Array): Promise<string> {
+  const hash = createHash("sha256");
+  await inPieces(bytes.length, (start, end) => hash.update(bytes.subarray(start, end)));
+  return hash.digest("hex").slice(0, 32);
 }
 
 function checkEncodable(codec: Codec, text: string): void {

@@ -31,10 +31,7 @@ class UndoHistory {
   apply(event: SessionEvent): void {
     if (event.type === "user" && this.isBetweenTurns) this.turn = { seq: event.seq, text: event.text };
     if (event.type === "user" || event.type === "end") this.isBetweenTurns = event.type === "end";
-    if (
-      event.type === "result" &&
-      (event.changed?.length || event.uncovered || event.child || event.outcome === "interrupted")
-    ) {
+    if (event.type === "result" && (mayHaveChanged(event) || event.child)) {
       this.steps.set(event.seq, { event, turn: this.turn, undos: [] });
     }
     if (event.type !== "undo") return;
@@ -68,7 +65,7 @@ export async function changesSince(host: Host, session: Session, seq: number): P
       timed.push({ at: result.at, deltas: (result.changed ?? []).filter(({ path }) => !left || left.includes(path)) });
       if (left) continue;
       scope.uncovered.push(...(result.uncovered ?? []));
-      if (result.outcome === "interrupted") scope.uncovered.push(t("a call that was interrupted"));
+      if (wasCutShort(result)) scope.uncovered.push(t("a call that was interrupted"));
     }
     scope.undid.push(event.seq);
   }
@@ -81,7 +78,7 @@ export async function changesSince(host: Host, session: Session, seq: number): P
 export async function lastChangingTurn(host: Host, session: Session): Promise<Turn | undefined> {
   for (const { event, turn, undos } of [...session.fold(UndoHistory).steps.values()].reverse()) {
     if (undos.length > 0) continue;
-    if ((await withChildren(host, event)).some(({ changed, uncovered }) => changed?.length || uncovered)) return turn;
+    if ((await withChildren(host, event)).some(mayHaveChanged)) return turn;
   }
   return undefined;
 }
@@ -90,6 +87,14 @@ export async function lastChangingTurn(host: Host, session: Session): Promise<Tu
 export function lastUndo(session: Session): UndoScope | undefined {
   const undo = session.fold(UndoHistory).undos.at(-1);
   return undo && { deltas: undo.changed, undid: [undo.seq], uncovered: [] };
+}
+
+function mayHaveChanged(result: EventOf<"result">): boolean {
+  return Boolean(result.changed?.length || result.uncovered) || wasCutShort(result);
+}
+
+function wasCutShort({ outcome, name }: EventOf<"result">): boolean {
+  return outcome === "interrupted" && !/^(read|grep|glob|skill|todo_write|ask_user_question|web_\w+)$/.test(name);
 }
 
 async function withChildren(host: Host, result: EventOf<"result">): Promise<EventOf<"result">[]> {

@@ -83,8 +83,9 @@ function inSafeOrder(steps: UndoStep[]): UndoStep[] {
 async function applyToDisk(host: Host, { path, before, after, newFolder }: UndoStep): Promise<FileDelta> {
   const { checkpoints } = host;
   const now = await checkpoints.capture(path);
-  // A folder may already have come or gone with its files.
-  const isSettled = now && after ? kindOf(now) === "folder" && kindOf(after) === "folder" : now === after;
+  // A folder may already have come or gone with its files, and a hard link been restored with its twin.
+  const isFolder = now && after && kindOf(now) === "folder" && kindOf(after) === "folder";
+  const isSettled = isFolder || sameVersion(now, after);
   if (!sameVersion(now, before) && !isSettled) throw new Error(t("it has changed since"));
   checkpoints.announce([{ path, before: now }]);
   await checkpoints.restore(path, after);
@@ -107,5 +108,5 @@ async function applyToBuffer(host: Host, { path, before, after }: UndoStep): Pro
   const file = await openFile(host, path);
   const wanted = after && (await fileOfVersion(host, path, after));
   if (!wanted || !file.content || file.content.hash !== before?.hash) throw new Error(t("it has changed since"));
-  return writeFile(host, file, file.content.withText(wanted.text));
+  return writeFile(host, file, await file.content.withText(wanted.text));
 }

@@ -36,7 +36,12 @@ export const editTool = defineTool({
       const note = exact
         ? input.replace_all && `Replaced ${splices.length} ${splices.length === 1 ? "place" : "places"}.`
         : "old_string was not exact; the file's own whitespace and characters were kept.";
-      return { content: file.change(splices), sent: exact ? "exact" : "adjusted", note: note || undefined };
+      return {
+        content: await file.change(splices),
+        splices,
+        sent: exact ? "exact" : "adjusted",
+        note: note || undefined,
+      };
     };
     return draft.stage(callId, displayPath(host.workspace, path), [{ path, change }]);
   },

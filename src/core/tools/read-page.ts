@@ -54,7 +54,7 @@ export function pageOf(text: string, { offset = 1, limit = MAX_LINES, column, ro
 }
 
 function partOfLine(line: string, number: number, of: number, column: number | undefined, bytes: number): string {
-  const start = Math.max(0, (column ?? 1) - 1);
+  const start = cutNear(line, Math.max(0, (column ?? 1) - 1), -1);
   if (start >= line.length) throw new Error(`Line ${number} has only ${line.length} characters.`);
   const size = column === undefined ? Math.min(FIRST_LOOK_BYTES, bytes) : bytes;
   const end = cutNear(line, start + fitting(line, start, size), -1);

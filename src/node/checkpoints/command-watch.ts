@@ -54,6 +54,8 @@ export class CommandWatch {
   }
 
   private isCovered({ before, after }: Change): boolean {
+    // A file that has outgrown the snapshot can still be put back as it was.
+    if (before?.content && after && kindOf(after) === "file") return true;
     if ([before, after].some((entry) => entry && !entry.content && !entry.children)) return false;
     if (before || !after?.birthtimeMs || after.birthtimeMs > this.startedAt - tickOf(after.birthtimeMs)) return true;
     // It is older than the command. Moved in from where no snapshot reaches, it may be the only copy.
@@ -81,9 +83,10 @@ export class CommandWatch {
   }
 
   private async versionOf(entry: Entry | undefined, store: boolean): Promise<FileVersion | null> {
-    if (!entry?.content) return entry ? { hash: "", mode: entry.mode } : null;
+    if (!entry || entry.children) return entry ? { hash: "", mode: entry.mode } : null;
+    if (!entry.content) return this.contents.capture(entry.path);
     const bytes = this.spool.read(entry.content);
-    const hash = hashOf(bytes);
+    const hash = await hashOf(bytes);
     if (store) await this.contents.store(hash, bytes);
     return { hash, mode: entry.mode };
   }

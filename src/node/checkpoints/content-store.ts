@@ -1,10 +1,13 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { t } from "@vscode/l10n";
+import { type FileVersion, kindOf } from "../../core/changes/checkpoints";
 import { Pacer } from "../../core/changes/pacer";
 import { hashOf } from "../../core/changes/text-file";
 import { readBytes, SMALL_BYTES, unlessMissing } from "../files";
 
 const CAP_BYTES = 2 ** 30;
+const MAX_CAPTURE_BYTES = 128 * 2 ** 20;
 const BLOCK_BYTES = 4096;
 
 /** Contents by hash, each stored once. Past the cap, those that have gone unused the longest are dropped. */
@@ -34,11 +37,23 @@ export class ContentStore {
     if (fs.statSync(this.tally).size * BLOCK_BYTES > this.capBytes) await this.prune();
   }
 
+  /** What is at a path now, without following a link. */
+  async capture(path: string): Promise<FileVersion | null> {
+    const stats = unlessMissing(() => fs.lstatSync(path));
+    if (!stats || stats.isDirectory()) return stats ? { hash: "", mode: stats.mode } : null;
+    if (kindOf(stats) === "other" || stats.size > MAX_CAPTURE_BYTES)
+      throw new Error(t("it is too large, or not a file"));
+    const bytes = stats.isFile() ? await readBytes(path, stats.size) : fs.readlinkSync(path, "buffer");
+    const hash = await hashOf(bytes);
+    await this.store(hash, bytes);
+    return { hash, mode: stats.mode };
+  }
+
   async load(hash: string): Promise<Buffer | undefined> {
     const path = join(this.contents, hash);
     const stats = /^\w+$/.test(hash) ? unlessMissing(() => fs.statSync(path)) : undefined;
     const bytes = stats && (await readBytes(path, stats.size));
-    return bytes && hashOf(bytes) === hash ? bytes : undefined;
+    return bytes && (await hashOf(bytes)) === hash ? bytes : undefined;
   }
 
   private async prune(): Promise<void> {

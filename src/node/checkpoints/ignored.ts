@@ -1,12 +1,14 @@
 import * as fs from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import type { Ignore } from "ignore";
+import type { Effect } from "../../core/permissions/effects";
 
 /** Ignored even where no ignore file says so. */
 const ALWAYS_IGNORED = new Set([".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv"]);
 const RULE_FILES = [join(".git", "info", "exclude"), ".gitignore", ".ignore"];
 /** An ignored folder is looked into only this far, to tell whether a command changed it. */
 const FINGERPRINT_ENTRIES = 100;
+const MAX_WORDS = 100;
 
 export function isRuleFile(name: string): boolean {
   return RULE_FILES.includes(name);
@@ -62,6 +64,23 @@ function readRules(path: string): string {
   } catch {
     return "";
   }
+}
+
+/** A generous guess: each word of a command, from its own folder and from each that it enters. */
+export function pathsNamedBy(effects: readonly Effect[]): string[] {
+  const paths = effects.flatMap((effect) => {
+    if (effect.kind !== "command") return [];
+    const found = [...effect.command.matchAll(/'([^']*)'|"([^"]*)"|[^\s'"<>|;&()=]+/g)].slice(0, MAX_WORDS);
+    let folder = effect.cwd;
+    return found.flatMap(([word, single, double], at) => {
+      // Of a glob, the folder that it spells out.
+      const written = (single ?? double ?? word).replace(/[^/\\]*[*?{].*/s, "");
+      const places = [resolve(effect.cwd, written), resolve(folder, written)] as const;
+      if (/^(cd|pushd|set-location)$/i.test(found[at - 1]?.[0] ?? "")) folder = places[1];
+      return places;
+    });
+  });
+  return [...new Set(paths)];
 }
 
 /** Differs after most changes near the top of an ignored folder. Of `.git`, only a commit or a checkout counts. */

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
-import { sep } from "node:path";
+import { relative, sep } from "node:path";
 import type { Pacer } from "../../core/changes/pacer";
+import { isInside } from "../../core/workspace";
 import { unlessMissing } from "../files";
 import { fingerprint, IgnoreRules, isRuleFile } from "./ignored";
 import type { Spool, Spooled } from "./spool";
@@ -63,6 +64,15 @@ export class Snapshot {
     }
   }
 
+  /** The ignored folder that a path lies in, if any. */
+  ignoredFolderOf(path: string): Entry | undefined {
+    let entry = [...this.roots.values()].find((root) => isInside(root.path, path));
+    for (const name of entry ? relative(entry.path, path).split(sep) : []) {
+      if (entry?.children) entry = entry.children.get(name);
+    }
+    return entry?.print === undefined ? undefined : entry;
+  }
+
   private async scanFolder(folder: Entry, mustList: boolean, scan: Scan): Promise<void> {
     const children = folder.children as Map<string, Entry>;
     const prefix = folder.path.endsWith(sep) ? folder.path : folder.path + sep;
@@ -78,7 +88,10 @@ export class Snapshot {
       let entry = children.get(name);
       const path = entry?.path ?? prefix + name;
       const stats = path === this.dataHome ? undefined : attempt(() => fs.lstatSync(path, NO_THROW) ?? null);
-      if (stats === null && entry) this.replace(children, name, undefined, scan.report);
+      // A name that is not Unicode cannot be opened by its decoded form. Its coming and going is still named.
+      if (stats === null && name.includes("\ufffd")) {
+        if (!entry) this.replace(children, name, { ...folder, path, mode: 0, children: undefined }, scan.report);
+      } else if (stats === null && entry) this.replace(children, name, undefined, scan.report);
       if (!stats) continue;
       const unchanged = entry !== undefined && entry.print === undefined && isUnchanged(entry, stats);
       if (!unchanged) {

@@ -7,6 +7,7 @@ import { realPath } from "../files";
 import { type Announcements, withoutOthers } from "./announcements";
 import { CommandWatch } from "./command-watch";
 import type { ContentStore } from "./content-store";
+import { fingerprint, pathsNamedBy } from "./ignored";
 import { Snapshot } from "./snapshot";
 import type { Spool } from "./spool";
 
@@ -30,7 +31,7 @@ export class Watcher {
     if (this.workspace.trusted && (!this.lastScan || this.snapshot?.isStale)) void this.scan();
   }
 
-  readonly watch: Checkpoints["watch"] = async (_agent, signal) => {
+  readonly watch: Checkpoints["watch"] = async (_agent, signal, effects = []) => {
     const stopListening = this.announcements.listen();
     let watch: CommandWatch | undefined;
     const scanned = this.scan().then(() => {
@@ -44,6 +45,11 @@ export class Watcher {
       return async () => ({ changed: [], uncovered: [] });
     }
     const started = watch;
+    // An ignored folder is too large to look through, so the places in it that the command names are looked at.
+    const named = pathsNamedBy(effects).flatMap((path) => {
+      const folder = this.snapshot?.ignoredFolderOf(path);
+      return folder && folder.path !== path ? { path, folder, print: fingerprint(path) } : [];
+    });
     return async () => {
       await this.waitFor(this.scan());
       const found = await started.finish().finally(() => this.watches.delete(started));
@@ -51,9 +57,11 @@ export class Watcher {
       const changed = withoutOthers(found.changed, others);
       this.announcements.announce(changed);
       const announced = new Set(others.map(({ path }) => path));
-      const names = found.uncovered
+      const touched = named.filter(({ path, print }) => fingerprint(path) !== print).map(({ folder }) => folder);
+      const all = [...found.uncovered, ...touched]
         .filter(({ path }) => !announced.has(path))
         .map((entry) => displayPath(this.workspace, entry.path) + (kindOf(entry) === "folder" ? "/" : ""));
+      const names = [...new Set(all)];
       if (names.length > MAX_NAMED) names.splice(MAX_NAMED, names.length, t("{0} more", names.length - MAX_NAMED));
       if (this.snapshot?.isPartial) names.push(t("some folders of this very large workspace"));
       return { changed, uncovered: names };
