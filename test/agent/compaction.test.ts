@@ -124,6 +124,21 @@ describe("compaction", () => {
     assert.equal(s.events("notice").filter(({ text }) => /too long/.test(text)).length, 2);
   });
 
+  it("goes on when all that it carries is too long at once", async () => {
+    const { options } = explorer(20, 16_384, says(source(1, 400)));
+    const todos = source(2, 400)
+      .split("\n")
+      .map((content) => ({ content, status: "pending" }));
+    const s = await story({
+      ...options,
+      files: { ...options.files, "AGENTS.md": source(3, 400), "lib/AGENTS.md": source(4, 400), "lib/a": "a" },
+      model: [calls("read", { file_path: "lib/a" }), calls("todo_write", { todos })],
+    });
+    assert.deepEqual(await s.send(`${RULE}\n${source(5, 200)}`), { reason: "done" });
+    assert.deepEqual(s.server.refusals, []);
+    assert.ok(s.events("compaction").every(({ tokensBefore, tokensAfter }) => tokensAfter < tokensBefore * 0.95));
+  });
+
   it("copes with files larger than the window", async () => {
     const s = await story(explorer(8, 16_384, undefined, 1900).options);
     assert.deepEqual(await s.send(RULE), { reason: "done" });

@@ -23,6 +23,14 @@ async function warmConversation(settings = {}) {
 type Scene = Awaited<ReturnType<typeof warmConversation>>;
 
 describe("a cache shortfall", () => {
+  it("is not blamed on the provider when the protocol changed", async () => {
+    const scene = await warmConversation();
+    const cold = await startModelServer([says("Fine.")]);
+    scene.settings.providers = { test: { baseUrl: cold.url, protocol: "anthropic" } };
+    await scene.send("Again.").finally(cold.close);
+    assert.equal(scene.watch().latest?.cause, "model");
+  });
+
   const causes: Record<string, (scene: Scene) => unknown> = {
     model: ({ agent }) => agent.choose({ model: "test/deepseek-v4-pro" }),
     effort: ({ agent }) => agent.choose({ effort: "max" }),

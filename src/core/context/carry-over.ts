@@ -19,10 +19,11 @@ const MOST_FILES_NAMED = 100;
 /**
  * The message that stands for everything before `keepFrom`. All but the summary is copied from the log each time,
  * so it does not wear away however many compactions pass.
+ * `squeeze` shrinks every share but that of the user's messages.
  */
 export async function carryOver(
   agent: Agent,
-  { keepFrom, summary, room }: { keepFrom: number; summary: string; room: number },
+  { keepFrom, summary, room, squeeze }: { keepFrom: number; summary: string; room: number; squeeze: number },
 ): Promise<string> {
   const { host, session } = agent;
   const state = session.fold(State);
@@ -46,14 +47,15 @@ export async function carryOver(
   const unpinned = messages.filter(({ seq }, index) => index === 0 || !state.pinned.has(seq));
   const notes = [...state.instructionNotes.values()].filter(({ seq }) => isGone(seq)).map(({ text }) => text);
   const todos = state.todos.map(({ content, status }) => `[${status}] ${content}`);
+  const spare = room * squeeze;
   const sections = {
     facts: describeFacts(state.facts),
-    instructions: shorten(notes.join("\n\n"), room * INSTRUCTIONS_SHARE, "read the files for them"),
+    instructions: shorten(notes.join("\n\n"), spare * INSTRUCTIONS_SHARE, "read the files for them"),
     "user-messages": quoteMessages(unpinned, room * USER_SHARE, fit, archive),
-    pinned: pinned.map(({ text }) => fit(text, (room * PINNED_SHARE) / pinned.length)).join("\n\n"),
-    todos: shorten(todos.join("\n"), room * TODOS_SHARE, "out of room"),
+    pinned: pinned.map(({ text }) => fit(text, (spare * PINNED_SHARE) / pinned.length)).join("\n\n"),
+    todos: shorten(todos.join("\n"), spare * TODOS_SHARE, "out of room"),
     "changed-files": [...files.slice(-MOST_FILES_NAMED), ...moreFiles].join("\n"),
-    summary: shorten(summary, room * SUMMARY_SHARE, "out of room"),
+    summary: shorten(summary, spare * SUMMARY_SHARE, "out of room"),
   };
   const tagged = Object.entries(sections).flatMap(([tag, text]) => (text ? [`<${tag}>\n${text}\n</${tag}>`] : []));
   return ["Earlier steps were removed to make room. Carry on from here without redoing them.", ...tagged].join("\n");

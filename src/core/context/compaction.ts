@@ -5,6 +5,7 @@ import { ModelError } from "../model/model";
 import { compacted, type Entry, History, startsExchange, tokensOf } from "../session/history";
 import { State } from "../session/state";
 import { carryOver } from "./carry-over";
+import { estimateTokens } from "./tokens";
 import { compactionThreshold } from "./window";
 
 export type CompactionRequest =
@@ -18,6 +19,7 @@ const KEPT_SHARE = 0.2;
 const TARGET_SHARE = 0.65;
 const MOST_KEPT_TOKENS = 30_000;
 const TRIMMED_LENGTH = 200;
+const SQUEEZES = [0.5, 0.2];
 /** Trimming is always at hand, so a summary is not worth a long wait. */
 const SUMMARY_ATTEMPTS = 2;
 
@@ -56,12 +58,10 @@ export function compact(agent: Agent, request: CompactionRequest, signal: AbortS
     const summary = worthSummarising ? await summarise(agent, focus, signal) : undefined;
 
     const standing = summary ?? session.fold(State).summary;
-    let plan = summary ? await cutAt(agent, cut, summary, room) : await planWithoutModel(agent, room);
-    if (!trimToFit(history.entries, plan, room) && isCrowded(history, room)) {
-      plan = await cutAt(agent, history.entries.length, `${standing}\n${TOO_MANY_CALLS}`.trim(), room);
-    }
-    const tokensAfter = history.scaled(history.prefixTokens + tokensOf(compacted(history.entries, plan)));
-    if (!plan.text && Object.keys(plan.trimmed).length === 0) {
+    const first = summary ? await cutAt(agent, cut, summary, room) : await planWithoutModel(agent, room);
+    const plan = await fitted(agent, first, standing, room);
+    const after = tokensOf(compacted(history.entries, plan));
+    if (after >= tokensOf(history.entries) && !(summary && trigger === "manual")) {
       if (trigger === "manual")
         session.append({ type: "notice", level: "info", text: t("There is nothing to compact.") });
       return false;
@@ -72,7 +72,7 @@ export function compact(agent: Agent, request: CompactionRequest, signal: AbortS
       summary: standing,
       method: summary ? "summary" : "trim",
       tokensBefore: history.tokens,
-      tokensAfter,
+      tokensAfter: history.scaled(history.prefixTokens + after),
     });
     return true;
   });
@@ -107,9 +107,25 @@ async function planWithoutModel(agent: Agent, room: number): Promise<Plan> {
   return tokensOf(compacted(entries, shorter)) < tokensOf(lean) * 0.9 ? shorter : plan;
 }
 
-async function cutAt(agent: Agent, cut: number, summary: string, room: number): Promise<Plan> {
+/** Gives up more and more until the plan fits: long output, then the room for notes, then the latest step. */
+async function fitted(agent: Agent, first: Plan, summary: string, room: number): Promise<Plan> {
+  const { entries, latestExchange } = agent.session.fold(History);
+  const fits = (plan: Plan) => estimateTokens(plan.text) <= room * TARGET_SHARE && trimToFit(entries, plan, room);
+  if (fits(first)) return first;
+  let plan = first;
+  for (const squeeze of latestExchange > 0 ? SQUEEZES : []) {
+    plan = await cutAt(agent, latestExchange, summary, room, squeeze);
+    if (fits(plan)) return plan;
+  }
+  const last = agent.session.events[entries.at(-1)?.seq ?? -1];
+  if (last?.type !== "result" && !(last?.type === "note" && last.instructions)) return plan;
+  const advice = last.type === "result" ? TOO_MANY_CALLS : "";
+  return cutAt(agent, entries.length, `${summary}\n${advice}`.trim(), room, SQUEEZES[0]);
+}
+
+async function cutAt(agent: Agent, cut: number, summary: string, room: number, squeeze = 1): Promise<Plan> {
   const keepFrom = agent.session.fold(History).entries[cut]?.seq ?? agent.session.events.length;
-  return { text: await carryOver(agent, { keepFrom, summary, room }), keepFrom, trimmed: {} };
+  return { text: await carryOver(agent, { keepFrom, summary, room, squeeze }), keepFrom, trimmed: {} };
 }
 
 /** For a latest exchange that is too large by itself: halves the largest replies and results. False if it still is. */
@@ -120,17 +136,12 @@ function trimToFit(entries: readonly Entry[], plan: Plan, room: number): boolean
     const long = kept.filter(
       (entry) => entry.message.role !== "user" && isLong(entry) && plan.trimmed[entry.seq] !== TRIMMED_LENGTH,
     );
-    if (long.length === 0) return tokensOf(kept) <= room;
+    if (long.length === 0) return false;
     const largest = Math.max(...long.map((entry) => entry.tokens));
     for (const { seq, message } of long.filter((entry) => entry.tokens > largest * 0.75)) {
       plan.trimmed[seq] = Math.max(TRIMMED_LENGTH, Math.floor((plan.trimmed[seq] ?? message.text.length) / 2));
     }
   }
-}
-
-/** Whether the latest reply has so many calls that their mere number fills the room. */
-function isCrowded({ entries, latestExchange }: History, room: number): boolean {
-  return (entries.length - latestExchange - 1) * TRIMMED_LENGTH > room / 2;
 }
 
 /** The index of the oldest exchange from which the rest fits in `tokens`. The latest is kept whatever its size. */

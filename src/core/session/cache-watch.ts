@@ -62,7 +62,13 @@ export class CacheWatch {
     if (usage.cached > 0 || (price && price.cached < price.uncached)) this.modelsWithCache.add(call.model);
     const tokens = Math.min(this.expected() - usage.cached, usage.uncached);
     if (tokens <= BLOCK) return;
-    this.latest = { tokens, cause: this.causeOfMiss(call, call.startedAt), cost: missCost(tokens, price) };
+    // The other protocol is another way to the model, with other bytes.
+    const moved = call.served?.protocol !== this.previous?.served?.protocol;
+    this.latest = {
+      tokens,
+      cause: moved ? "model" : this.causeOfMiss(call, call.startedAt),
+      cost: missCost(tokens, price),
+    };
     this.shortfalls.set(call.seq, this.latest);
   }
 

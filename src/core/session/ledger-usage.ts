@@ -1,3 +1,4 @@
+import { Pacer } from "../changes/pacer";
 import { DEMO_MODEL } from "../model/demo";
 import type { Usage } from "../model/model";
 import { amountIn } from "../model/money";
@@ -32,11 +33,12 @@ interface UsageDigest {
 
 const usageDigest: Digest<UsageDigest> = {
   name: "usage-1",
-  compute(events) {
+  async compute(events) {
     const { cwd: project, parent } = events[0] as EventOf<"header">;
     const rows = new Map<string, UsageRow>();
     const tasks: UsageDigest["tasks"] = [];
     const ledger = new Ledger();
+    const pacer = new Pacer();
     let taskModel = "";
     // A sub-agent's calls are in its parent's log too.
     for (const event of parent ? [] : events) {
@@ -51,6 +53,7 @@ const usageDigest: Digest<UsageDigest> = {
         taskModel = "";
       }
       ledger.apply(event);
+      if (pacer.isDue) await pacer.rest();
     }
     return { rows: [...rows.values()], tasks };
   },
