@@ -1,9 +1,15 @@
 import { BlockList, isIP } from "node:net";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Web } from "../core/extending/web-tools";
 import type { HttpResponse } from "../core/model/endpoint";
 import { createHttp } from "./http";
 
 const MOST_MEGABYTES = 2;
+
+const PIECE_LENGTH = 8000;
+/** Removed before the page is cut, since the rest of one of these would pass for content in the next piece. */
+const NOISE = /<!--[\s\S]*?(?:-->|$)|<(script|style|noscript|nav|footer)(?=[\s>])[\s\S]*?(?:<\/\1\s*>|$)/gi;
+const BLOCK_START = /(?=<(?:h[1-6]|p|pre|section|article|table)[\s>])/i;
 
 /** 198.18/15 is left out: local proxies hand out its addresses for every public name. */
 const PRIVATE_RANGES =
@@ -65,12 +71,23 @@ async function toText(bytes: Buffer, type: string): Promise<string> {
   const isHtml = /html/i.test(type);
   const declared = /charset=["']?([\w-]+)/i.exec(isHtml ? type + bytes.toString("latin1", 0, 1024) : type)?.[1];
   const text = new TextDecoder(declared).decode(bytes);
-  if (!isHtml) return text;
+  return isHtml ? toMarkdown(text) : text;
+}
+
+/** A whole page would block the editor for up to a second, so it is converted in pieces that begin with a block. */
+async function toMarkdown(html: string): Promise<string> {
   const { default: Turndown } = await import("turndown");
-  return new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", bulletListMarker: "-" })
-    .addRule("noise", {
-      filter: (node) => /^(script|style|noscript|svg|nav|footer|img|iframe)$/i.test(node.nodeName),
-      replacement: () => "",
-    })
-    .turndown(text);
+  const converter = new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", bulletListMarker: "-" });
+  converter.addRule("noise", { filter: (node) => /^(svg|img|iframe)$/i.test(node.nodeName), replacement: () => "" });
+  const pieces = [""];
+  for (const block of html.replace(NOISE, "").split(BLOCK_START)) {
+    if ((pieces.at(-1)?.length ?? 0) > PIECE_LENGTH) pieces.push(block);
+    else pieces[pieces.length - 1] += block;
+  }
+  const converted = [];
+  for (const piece of pieces) {
+    await nextTurn();
+    converted.push(converter.turndown(piece));
+  }
+  return converted.filter(Boolean).join("\n\n");
 }

@@ -67,6 +67,17 @@ describe("the web", () => {
     assert.deepEqual(hits, ["/"]);
   });
 
+  it("converts a long page in pieces without losing a block or letting noise through", async () => {
+    const parts = Array.from({ length: 1500 }, (_, n) => n);
+    const noise = "<p>NOISE</p>".repeat(1500);
+    const body = parts.map((n) => `<h2>Part ${n}</h2><p>Text <b>${n}</b></p>`).join("");
+    const html = `<nav>${noise}</nav><!-- ${noise} --><div>${body}</div><script>"${noise}"</script>`;
+    const { url } = await site((_, response) => response.setHeader("content-type", "text/html").end(html));
+    assert.deepEqual(await createWeb(undefined).get(new URL(url), true, new AbortController().signal), {
+      text: parts.map((n) => `## Part ${n}\n\nText **${n}**`).join("\n\n"),
+    });
+  });
+
   it("asks at the first use of a domain, and again when a redirect leads to a private address", async () => {
     const inner = await site((_, response) => response.end("PRIVATE"));
     const outer = await site(({ url }, response) =>
