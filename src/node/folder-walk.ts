@@ -1,10 +1,9 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
-import { setImmediate } from "node:timers/promises";
+import { Pacer } from "../core/changes/pacer";
 
 /** Installed packages: large, and what looks like a key in them is a fixture or a list of certificates. */
 export const NOT_ENTERED = /^(\.git|\.hg|\.svn|node_modules|site-packages|__pycache__)$/;
 
-const SLICE_MS = 8;
 /** A folder changed this recently may change again within the same tick of the disk's clock. */
 const SETTLE_MS = 2000;
 
@@ -17,14 +16,12 @@ export class FolderWalk<Listing> {
   /** Breadth first. `visit` returns the folders to go on with. */
   async run(starts: readonly string[], visit: (folder: string, listing: Listing) => readonly string[]): Promise<void> {
     const queue = [...starts];
-    let pauseAt = performance.now() + SLICE_MS;
+    const pacer = new Pacer();
     for (const folder of queue) {
       const listing = this.list(folder);
       if (listing) for (const next of visit(folder, listing)) queue.push(next);
       // Calls that block are several times quicker than promises here, so they run in short slices.
-      if (performance.now() < pauseAt) continue;
-      await setImmediate();
-      pauseAt = performance.now() + SLICE_MS;
+      if (pacer.isDue) await pacer.rest();
     }
   }
 

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { Pacer } from "../core/changes/pacer";
 
 export interface RipgrepRun {
   args: string[];
@@ -25,6 +25,7 @@ export async function ripgrep(program: string, run: RipgrepRun, take: (fields: s
   });
   const read = async () => {
     const record = new RegExp(run.record);
+    const pacer = new Pacer();
     let pending = "";
     for await (const text of child.stdout.setEncoding("utf8")) {
       pending += text;
@@ -34,7 +35,7 @@ export async function ripgrep(program: string, run: RipgrepRun, take: (fields: s
         used = record.lastIndex;
       }
       pending = pending.slice(used);
-      if (text.length > 16_384) await nextTurn();
+      if (pacer.isDue) await pacer.rest();
     }
   };
   const [[code]] = await Promise.all([once(child, "close"), read()]);

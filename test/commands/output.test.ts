@@ -59,6 +59,21 @@ describe("a long log", () => {
     });
   }
 
+  it("knows failures that do not call themselves so", async () => {
+    const failures = [
+      "a.out: a.c:3: main: Assertion `x > 0' does not hold.",
+      "Killed",
+      "WARNING: DATA RACE",
+      "CONFLICT (content): Merge conflict in a.go",
+      "make[2]: *** No rule to make target 'x'.  Stop.",
+      "CRITICAL:root:disk full",
+      "SUMMARY: AddressSanitizer: heap-use-after-free",
+    ];
+    const log = lines(20_000, (n) => failures[n / 2000 - 1] ?? `built ${word(n)}`);
+    const text = await (await toolStory({ files: { log } })).bash(PRINT);
+    for (const failure of failures) assert.ok(text.includes(failure), failure);
+  });
+
   it("keeps every failure, wherever it stands", async () => {
     const failure = (n) => `FAIL case ${n}\n    expected ${n} to be 0`;
     const log = lines(60_000, (n) => (n % 2000 === 777 ? failure(n) : `ok ${n} - handles errors`));

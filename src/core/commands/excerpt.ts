@@ -1,4 +1,4 @@
-import { kindOf, mayHoldFailure, shapeOf } from "./log-lines";
+import { kindOf, MAX_JUDGED, mayHoldFailure, shapeOf } from "./log-lines";
 import { clip, countLines, lastLines } from "./text";
 
 export const LINES_BEFORE = 6;
@@ -39,7 +39,7 @@ export class Excerpt {
     for (let index = earlier.length; index < lines.length; index++) {
       const text = lines[index] as string;
       const number = ++this.lineCount;
-      if (mayHoldFailure(text) && kindOf(text) === "failure") {
+      if (mayHoldFailure(text.slice(0, MAX_JUDGED)) && kindOf(text) === "failure") {
         this.noteFailure(number, text, () => lines.slice(Math.max(0, index - LINES_BEFORE), index));
       }
       if (this.keptChars < END_CHARS || number <= this.keepThrough) this.keep(number, text);

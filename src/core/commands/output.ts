@@ -1,4 +1,5 @@
 import { relative, sep } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import type { Host } from "../host";
 import { isInside } from "../workspace";
 import type { Purpose } from "./content";
@@ -46,6 +47,7 @@ export class Output {
     if (this.size <= Math.min(limit, purpose === "log" ? SHORT_LOG : PAGE)) return this.start.trimEnd();
 
     const mayBeJson = purpose === "log" && this.start.length === this.size && looksLikeJson(this.start);
+    await setImmediate();
     const start = await host.secrets.mask(mayBeJson ? this.start : this.start.slice(0, HELD));
     const { excerpt, file } = this.overflow ?? new Overflow(host, start);
     const whole = await whereIsTheWhole(host, file);

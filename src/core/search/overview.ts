@@ -1,14 +1,15 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { Pacer } from "../changes/pacer";
 
-const SLICE = 10_000;
+const ITEMS_A_LOOK = 500;
 const MAX_GROUPS = 15;
 
 /** A search can find a hundred thousand files, and going through them at one go would hold up the editor. */
 export async function inSlices<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
+  const pacer = new Pacer();
   let count = 0;
   for (const item of items) {
     visit(item);
-    if (++count % SLICE === 0) await nextTurn();
+    if (++count % ITEMS_A_LOOK === 0 && pacer.isDue) await pacer.rest();
   }
 }
 
