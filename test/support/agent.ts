@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -43,7 +44,7 @@ export async function cleanUp() {
 
 export function tempFolder(files: Files = {}): string {
   const folder = realpathSync.native(mkdtempSync(join(tmpdir(), "reins-")));
-  cleanUps.push(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  cleanUps.push(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
   writeFiles(folder, files);
   return folder;
 }
