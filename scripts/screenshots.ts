@@ -54,7 +54,7 @@ async function review(name: string, locale?: string) {
 
 /** The Usage view after three turns against the test server, which counts tokens and cache hits. */
 async function usage(name: string) {
-  const editor = await launchReviewing(scene);
+  const editor = await launchReviewing({ ...scene, viewport: { width: 1100, height: 940 } });
   try {
     const read = (file_path: string): [string, object] => ["read", { file_path }];
     await (await editor.begin(callsAll(read("cart.js"), read("cart.test.js")), calls("grep", { pattern: "total" })))();
@@ -63,7 +63,7 @@ async function usage(name: string) {
     await editor.command("Reins: Show Usage");
     await editor.command("View: Toggle Primary Side Bar Visibility");
     const report = editor.page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame");
-    await report.getByRole("table").first().waitFor();
+    await report.getByText("By model").waitFor();
     await save(editor, name);
   } finally {
     await editor.close();

@@ -17,7 +17,7 @@ export type TranscriptToPanel =
   | ({ type: "transcript/update" } & RowUpdate)
   /** `now` is the host's clock, which on a remote machine is not the panel's. */
   | { type: "transcript/status"; status: Status; now: number }
-  | { type: "transcript/model"; scripted: boolean; needsKey: boolean }
+  | { type: "transcript/model"; scripted: boolean; needsKey: boolean; trusted: boolean }
   | { type: "transcript/openFind" }
   | { type: "transcript/found"; query: string; hits: number[] };
 
@@ -49,4 +49,5 @@ export type Remedy =
   | "retry"
   | "continue"
   | "drop"
+  | "manageTrust"
   | "openFolder";

@@ -39,6 +39,8 @@ async function apply(remedy: Remedy, agent: Agent): Promise<unknown> {
       return dropLatest(agent);
     case "openFolder":
       return run("vscode.openFolder");
+    case "manageTrust":
+      return run("workbench.trust.manage");
     case "setApiKey": {
       const isStored = await run("reins.setApiKey");
       const last = agent.session.liveEvents.findLast((event) => event.type === "end");

@@ -70,7 +70,7 @@ function showRows({ panel, conversations, host }: App): void {
   });
 }
 
-/** Tells the panel whether the model is a script, and whether it lacks a key. */
+/** Tells the panel whether the model is a script or lacks a key, and whether the workspace is trusted. */
 function showModel({ panel, conversations, host, context }: App): void {
   let latest = 0;
   const post = async () => {
@@ -84,11 +84,12 @@ function showModel({ panel, conversations, host, context }: App): void {
       ),
       host.models.needsKey(model).catch(() => false),
     ]);
-    if (turn === latest) panel.post({ type: "transcript/model", scripted, needsKey });
+    if (turn === latest) panel.post({ type: "transcript/model", scripted, needsKey, trusted: host.workspace.trusted });
   };
   conversations.follow({ switched: post, event: ({ type }) => type === "choices" && post() });
   context.subscriptions.push(
     context.secrets.onDidChange(post),
+    vscode.workspace.onDidGrantWorkspaceTrust(post),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("reins") && post()),
   );
 }

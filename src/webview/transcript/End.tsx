@@ -53,6 +53,7 @@ export function RemedyButton({ remedy, kind }: { remedy: Remedy; kind?: "primary
     continue: t("Continue"),
     drop: t("Drop Message"),
     openFolder: t("Open Folder"),
+    manageTrust: t("Manage Trust"),
   };
   return (
     <Button kind={kind} onClick={() => send({ type: "transcript/remedy", remedy })}>
@@ -66,7 +67,7 @@ function remediesFor(end: Extract<TurnEnd, { message: string }>): Remedy[] {
   if (end.reason === "limit") return end.limit.kind === "budget" ? ["raiseBudget"] : ["continue"];
   switch (end.kind) {
     case "no-key":
-      return ["setApiKey", "retry", "tryDemo"];
+      return ["setApiKey", "tryDemo", "retry"];
     case "auth":
       return ["setApiKey", "retry"];
     case "forbidden":

@@ -1,5 +1,6 @@
 import { t } from "@vscode/l10n";
 import { Icon } from "../ui/controls";
+import { RemedyButton } from "./End";
 import { Find } from "./Find";
 import { List } from "./List";
 import { model, shown } from "./store";
@@ -16,6 +17,14 @@ export function Transcript() {
         <p class="banner row small">
           <Icon name="beaker" />
           {t("Demo: the replies are scripted. Tools and approvals are real.")}
+        </p>
+      )}
+      {model.value?.trusted === false && (
+        <p class="banner row small">
+          <Icon name="workspace-untrusted" />
+          <span>
+            {t("Restricted Mode: Reins can only read and talk.")} <RemedyButton remedy="manageTrust" kind="link" />
+          </span>
         </p>
       )}
       <Find />

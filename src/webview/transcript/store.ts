@@ -50,7 +50,7 @@ export interface Position {
 
 export const shown = signal<Rows>();
 export const status = signal<Status>({ kind: "idle" });
-export const model = signal<{ scripted: boolean; needsKey: boolean }>();
+export const model = signal<{ scripted: boolean; needsKey: boolean; trusted: boolean }>();
 /** Whether the list stays at its end as it grows. */
 export const following = signal(true);
 /** A row to bring into view once it is on the page. */
