@@ -131,7 +131,7 @@ describe("the transcript", () => {
     const first = callsAll(["read", { file_path: "src/cart.ts" }], ["grep", { pattern: "rate" }]);
     await ask("Look around", first, calls("read", { file_path: "src/tax.ts" }, { reasoning: "One more." }));
     assert.equal(await panel.locator(".step").count(), 1);
-    await text("2 reads · 1 search").click();
+    await text("2 files · 1 search").click();
     await until(() => panel.locator(".indented .step").count(), 4);
   });
 

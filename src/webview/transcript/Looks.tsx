@@ -11,12 +11,13 @@ export function Looks({ steps }: { steps: Step[] }) {
   const [first] = calls;
   if (first && steps.length === 1) return <Call call={first} name="0" />;
 
-  const reads = calls.filter((call) => call.name === "read").length;
-  const searches = calls.length - reads;
+  const reads = calls.filter((call) => call.name === "read");
+  const files = new Set(reads.map((call) => call.title || call.id)).size;
+  const searches = calls.length - reads.length;
   const isBusy = calls.some((call) => ["waiting", "asking", "running"].includes(call.state));
   const failed = calls.filter((call) => ["error", "denied", "rejected"].includes(call.state)).length;
   const counts = [
-    reads > 0 && (reads === 1 ? t("1 read") : t("{0} reads", reads)),
+    files > 0 && (files === 1 ? t("1 file") : t("{0} files", files)),
     searches > 0 && (searches === 1 ? t("1 search") : t("{0} searches", searches)),
   ];
   const label = (
