@@ -33,7 +33,7 @@ describe("a repository that asks for more", function () {
       .first()
       .click();
     await banner().waitFor({ state: "detached" });
-    await editor.openPanel();
+    await editor.command("View: Close All Editors");
     const ended = await editor.begin(calls("edit", edit));
     await editor.button("Reject").click();
     await ended();
