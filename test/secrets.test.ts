@@ -107,6 +107,11 @@ BYPASS_LIST=intranet\nTZ=Asia/Shanghai\nAUTHOR=somebody\nMONKEY=capuchin\nAUTH_D
     assert.equal(await mask(env), env.replace(/(\w+)=.*/g, "$1=[masked:$1]"));
   });
 
+  it("masks a plain word that is a password within a longer value", async () => {
+    const { mask } = (await story({ files: { ".env": "STORAGE=Server=db;Password=swordfish;" } })).host.secrets;
+    assert.equal(await mask("Password=swordfish;"), "Password=[masked:STORAGE];");
+  });
+
   it("masks a value whose line was cut short", async () => {
     const { mask } = (await story({ files: { ".env": ENV } })).host.secrets;
     assert.equal(await mask(`./.env:${ENV.slice(0, -3)}`), "./.env:DB_PASSWORD=[masked:DB_PASSWORD.cut]");

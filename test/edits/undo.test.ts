@@ -108,6 +108,19 @@ describe("undo after a command", () => {
     assert.deepEqual([s.read("b.log"), s.read(".git/HEAD")], ["1", "12\n"]);
   });
 
+  it("names a large ignored folder when the command changes what it names there", async () => {
+    const packages = Object.fromEntries(Array.from({ length: 600 }, (_, n) => [`node_modules/p${n}/lib/i.js`, "1"]));
+    const s = await free({
+      files: packages,
+      model: [runs("touch a; wc node_modules/p9/lib/i.js"), runs("cd node_modules/p9 && echo 2 >> 'lib/i.js'"), done],
+    });
+    await s.send();
+    assert.deepEqual(
+      s.results().map(({ uncovered }) => uncovered),
+      [undefined, ["node_modules/"]],
+    );
+  });
+
   it("names a file whose name is not Unicode", async function () {
     if (process.platform !== "linux") this.skip();
     const s = await free({ model: [runs("rm old*"), done] });

@@ -99,8 +99,8 @@ export class Masker {
   /** Straight after its name, a secret is known even when it is a plain word, or its line was cut short. */
   private maskAfterNames(text: string, hide: (value: string, mask: string) => string): string {
     if (this.byName.size === 0) return text;
-    const names = [...this.byName.keys()].map(literalOf).join("|");
-    this.named ??= new RegExp(`(?<!\\w)(${names})(["']?[ \\t]*[=:][ \\t]*["']?)([^\\s"']+)`, "g");
+    const names = () => [...this.byName.keys()].map(literalOf).join("|");
+    this.named ??= new RegExp(`(?<!\\w)(${names()})(["']?[ \\t]*[=:][ \\t]*["']?)([^\\s"']+)`, "g");
     return text.replace(this.named, (whole, name: string, sign: string, shown: string) => {
       const values = this.byName.get(name) ?? new Set<string>();
       const isCut = shown.length >= MIN_CUT_VALUE && [...values].some((value) => value.startsWith(shown));

@@ -50,7 +50,9 @@ export function secretVariables(env: Record<string, string | undefined>): Entry[
 
 /** Such as `CACHE_KEY=users`: plain words that code is full of, under a name that need not mean a secret. */
 export function isSecretOnlyByName(name: string, value: string): boolean {
-  return /^[A-Za-z][a-z]{0,11}([_.:-][a-z]{1,12})*:?$/.test(value) && !/secret|pass|pwd?\b|token|api_?key/i.test(name);
+  const isVague =
+    /(key|cookie|auth)$/i.test(name) && !/secret|pass|token|api|app|access|crypt|sign|priv|master/i.test(name);
+  return isVague && value.length <= 16 && /^[A-Za-z][a-z_.:-]*$/.test(value);
 }
 
 /** Values that every project has, which would garble ordinary text if they were masked. */

@@ -54,7 +54,7 @@ const CMDLETS: Record<string, Cmdlet> = {
   "start-sleep": { aliases: "sleep" },
   "get-command": { aliases: "gcm" },
   ...Object.fromEntries(
-    words(`write-host out-string out-null out-host get-unique get-date convertfrom-json convertto-json
+    words(`write-host compare-object out-string out-null out-host get-unique get-date convertfrom-json convertto-json
       convertfrom-csv split-path join-path`).map((name) => [name, {}]),
   ),
 };

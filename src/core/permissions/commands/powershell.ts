@@ -81,7 +81,9 @@ class Scanner {
       return;
     }
     const bare = text.replace(QUOTED, "");
-    const expands = /[$`]/.test(text.replace(QUOTED, "$2")) || /^@|^--%$/.test(text);
+    // A dollar sign before the closing quote, as in a pattern for a line's end, stands for itself.
+    const live = text.replace(QUOTED, (_, _single, double = "") => double.replace(/\$$/, ""));
+    const expands = /[$`]/.test(live) || /^@|^--%$/.test(text);
     // A word that opens with a quote ends with it, and as a command's name it is only a string.
     const splits = /^['"]/.test(text) && (words.length === 0 || text.match(QUOTED)?.[0] !== text);
     if (words.length === 0 && text.startsWith("$")) extras.push(unclear("environment", text));
