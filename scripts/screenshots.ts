@@ -14,7 +14,7 @@ const TASK = "One of the tests fails. Find out why and fix it.";
 
 const scene = {
   folder: join(root, "media/demo"),
-  viewport: { width: 1280, height: 660 },
+  viewport: { width: 1280, height: 690 },
   settings: {
     // They would show where the copy of the project is.
     "breadcrumbs.enabled": false,
@@ -60,8 +60,8 @@ async function usage(name: string) {
     await (await editor.begin(callsAll(read("cart.js"), read("cart.test.js")), calls("grep", { pattern: "total" })))();
     await (await editor.begin(calls("glob", { pattern: "*" }), calls(...read("package.json"))))();
     await (await editor.begin(calls(...read("README.md"))))();
-    await editor.command("Reins: Show Usage");
     await editor.command("View: Toggle Primary Side Bar Visibility");
+    await editor.command("Reins: Show Usage");
     const report = editor.page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame");
     await report.getByText("By model").waitFor();
     await save(editor, name);

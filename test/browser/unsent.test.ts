@@ -20,6 +20,8 @@ describe("a message written with no folder open", () => {
   it("follows the user into the folder that they open", async () => {
     await editor.composer.press("Enter");
     await editor.panel.getByText("Not sent yet").waitFor();
+    await editor.button("Open Folder").click();
+    await editor.quickInput.getByText("Open Folder").waitFor();
     await editor.page.goto(new URL(`?folder=${editor.folder}`, editor.page.url()).href);
     await editor.openPanel();
     await until(() => editor.composer.inputValue(), "Do not lose me");

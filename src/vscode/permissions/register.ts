@@ -15,7 +15,7 @@ interface Item extends vscode.QuickPickItem {
 export function registerPermissions(app: App): void {
   command(app, "manageRules", () => manageRules(app));
   // The first request waits for this survey, so it is made while the user types.
-  void app.host.secrets.files();
+  setImmediate(() => void app.host.secrets.files());
 }
 
 function manageRules(app: App): void {
