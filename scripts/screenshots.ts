@@ -14,13 +14,13 @@ const TASK = "One of the tests fails. Find out why and fix it.";
 
 const scene = {
   folder: join(root, "media/demo"),
-  viewport: { width: 1280, height: 690 },
+  viewport: { width: 1280, height: 668 },
   settings: {
-    // They would show where the copy of the project is.
+    // Breadcrumbs would show where the copy of the project is. The rest is only clutter.
     "breadcrumbs.enabled": false,
     "window.commandCenter": false,
     "workbench.layoutControl.enabled": false,
-    "window.title": "reins-demo",
+    "workbench.statusBar.visible": false,
     "diffEditor.renderSideBySide": false,
     "diffEditor.renderOverviewRuler": false,
     "editor.lightbulb.enabled": "off",
@@ -72,7 +72,6 @@ async function usage(name: string) {
 
 async function save({ page }: Pick<Editor, "page">, name: string) {
   await page.mouse.move(0, 0);
-  await page.locator(".statusbar .codicon-modifier-spin").waitFor({ state: "detached" });
   const { length } = await page.screenshot({ path: join(images, name) });
   if (length >= MAX_BYTES) throw new Error(`${name} has ${length} bytes; it must stay under ${MAX_BYTES}.`);
   console.log(`docs/images/${name}: ${length} bytes`);

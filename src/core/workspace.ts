@@ -21,7 +21,7 @@ export function resolvePath(workspace: Workspace, path: string): string {
 }
 
 /** The shortest form that `resolvePath` turns back into `path`. */
-export function displayPath(workspace: Workspace, path: string): string {
+export function displayPath(workspace: Pick<Workspace, "roots">, path: string): string {
   const [root] = workspace.roots;
   return root && isInside(root, path) ? relative(root, path).replaceAll(sep, "/") || "." : path;
 }

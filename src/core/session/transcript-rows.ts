@@ -50,7 +50,7 @@ export interface CallRow {
   whole?: number;
   summary?: string;
   durationMs?: number;
-  diffs?: FileDiff[];
+  diffs?: (FileDiff & { label: string })[];
   uncovered?: string[];
   child?: string;
 }

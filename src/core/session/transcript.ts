@@ -1,4 +1,5 @@
 import type { ToolCall } from "../model/model";
+import { displayPath } from "../workspace";
 import type { EventOf, SessionEvent } from "./events";
 import type { Fold } from "./session";
 import { type CallRow, isLook, type Row, type Step, type UserRow } from "./transcript-rows";
@@ -14,12 +15,16 @@ export class Transcript implements Fold {
   touched: number[] = [];
   private readonly unanswered = new Map<string, { call: CallRow; index: number }>();
   private readonly messages = new Map<number, { message: UserRow; index: number }>();
+  private roots: string[] = [];
   private currentEnd: number | undefined;
 
   apply(event: SessionEvent): void {
     this.touched = [];
     if (event.type === "user" || event.type === "reply" || event.type === "end") this.retireEnd();
     switch (event.type) {
+      case "header":
+        this.roots = event.cwd ? [event.cwd] : [];
+        break;
       case "user":
         this.addMessage(event);
         break;
@@ -100,7 +105,8 @@ export class Transcript implements Fold {
   private answer(result: EventOf<"result">): void {
     const waiting = this.unanswered.get(result.callId);
     this.unanswered.delete(result.callId);
-    const { callId: id, name, title, outcome: state, summary, durationMs, diffs, uncovered, child } = result;
+    const { callId: id, name, title, outcome: state, summary, durationMs, uncovered, child } = result;
+    const diffs = result.diffs?.map((diff) => ({ ...diff, label: displayPath({ roots: this.roots }, diff.path) }));
     const details = { summary, durationMs, diffs, uncovered, child, ...shownOutput(result) };
     // What did not happen is shown by what was asked for.
     const asked = state === "ok" ? "" : (waiting?.call.arguments ?? "");

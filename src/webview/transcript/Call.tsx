@@ -110,7 +110,7 @@ function DiffHeading({ diff }: { diff: NonNullable<CallRow["diffs"]>[number] }) 
     <div class="step small">
       <FileLink place={{ path: diff.path, line: firstLine(diff.patch) }}>
         <span class="subject path truncate">
-          <bdi>{visible(diff.path)}</bdi>
+          <bdi>{visible(diff.label)}</bdi>
         </span>
       </FileLink>
     </div>
