@@ -202,7 +202,10 @@ describe("jobs", () => {
 
   it("say that undo does not cover them", async () => {
     const { call } = await toolStory();
-    for (const input of [{ command: "sleep 600 &" }, { command: "sleep 600", run_in_background: true }]) {
+    for (const input of [
+      { command: "(sleep 600; touch late) &" },
+      { command: "sleep 600; touch late", run_in_background: true },
+    ]) {
       assert.deepEqual((await call("bash", input)).uncovered, ["what this job changes from now on"]);
     }
   });
