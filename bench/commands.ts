@@ -1,4 +1,4 @@
-// Times commands, Stop, floods of output, the sandbox and searches. Run: npx tsx bench/commands.ts
+// Times commands, Stop, floods of output, the sandbox and searches. Run: npm run bench:commands
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { monitorEventLoopDelay } from "node:perf_hooks";

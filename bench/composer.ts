@@ -1,4 +1,4 @@
-// npm run offline -- npx tsx bench/composer.ts
+// npm run bench:composer
 // Times `@` in a workspace of 100,000 files and History with 5,000 conversations, in the real editor. Each time runs
 // in the panel's page, from the input event to the change on the page.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";

@@ -4,9 +4,9 @@ import { appendFileSync, mkdirSync, rmSync, statSync, writeFileSync } from "node
 import { join } from "node:path";
 import { runScript } from "../scripts/lib/processes";
 import { Agent } from "../src/core/agent/agent";
+import { readUsage } from "../src/core/cost/usage";
 import { findConversation, listConversations, searchConversations } from "../src/core/session/catalog";
 import type { SessionEvent } from "../src/core/session/events";
-import { readUsage } from "../src/core/session/ledger-usage";
 import { cleanUp, runCli, story } from "../test/support/agent";
 import { calls, type SeenRequest, says } from "../test/support/model-server";
 import { timed } from "./file-work";

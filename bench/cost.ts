@@ -1,13 +1,13 @@
-// npm run offline -- npx tsx bench/cost.ts
+// npm run bench:cost
 // Times the budget check around each call, and Usage and Trace over large stores.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { runScript } from "../scripts/lib/processes";
+import { readUsage } from "../src/core/cost/usage";
 import type { CallRecord } from "../src/core/session/calls";
 import { History } from "../src/core/session/history";
-import { readUsage } from "../src/core/session/ledger-usage";
-import { traceOf } from "../src/core/session/trace";
-import { exportRecording, requestBodyOf } from "../src/core/session/trace-recording";
+import { exportRecording, requestBodyOf } from "../src/core/trace/recording";
+import { traceOf } from "../src/core/trace/trace";
 import { cleanUp, story } from "../test/support/agent";
 import { says } from "../test/support/model-server";
 

@@ -5,7 +5,7 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout } from "node:timers/promises";
 import { runScript } from "../scripts/lib/processes";
 import { Session } from "../src/core/session/session";
-import { LiveTranscript } from "../src/core/session/transcript-live";
+import { LiveTranscript } from "../src/core/transcript/live";
 import { createStore } from "../src/node/store";
 import { type Editor, launchEditor } from "../test/support/editor";
 import { gate } from "../test/support/model-server";

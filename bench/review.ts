@@ -1,4 +1,4 @@
-// npm run offline -- npx tsx bench/review.ts
+// npm run bench:review
 // Times a review of 200 files, and of one file with 2,000 hunks, in the real editor. Times include Playwright's own.
 import { runScript } from "../scripts/lib/processes";
 import { launchReviewing } from "../test/support/editor/reviewing";

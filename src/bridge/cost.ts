@@ -1,12 +1,12 @@
-import type { Price } from "../core/model/prices";
-import type { UsageReport } from "../core/session/ledger-usage";
-import type { Trace } from "../core/session/trace";
+import type { Price } from "../core/cost/prices";
+import type { UsageReport } from "../core/cost/usage";
+import type { Trace } from "../core/trace/trace";
 
-export { addTo, amountIn, type Cost, costOf, formatCost, formatHitRate, formatTokens } from "../core/model/money";
-export { describeTotals, formatTotalCost } from "../core/session/ledger";
-export type { Group } from "../core/session/ledger-usage";
-export type { Step } from "../core/session/trace";
-export { costParts, dearestResults, describeStep, formatDuration, traceLegend } from "../core/session/trace-display";
+export { describeTotals, formatTotalCost } from "../core/cost/ledger";
+export { addTo, amountIn, type Cost, costOf, formatCost, formatHitRate, formatTokens } from "../core/cost/money";
+export type { Group } from "../core/cost/usage";
+export { costParts, dearestResults, describeStep, formatDuration, traceLegend } from "../core/trace/display";
+export type { Step } from "../core/trace/trace";
 export type { Trace, UsageReport };
 
 /** What the panel shows about money, already in words where it can be. */

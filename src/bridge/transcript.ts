@@ -1,9 +1,9 @@
 import type { Status } from "../core/agent/activity";
-import type { Row } from "../core/session/transcript-rows";
+import type { Row } from "../core/transcript/rows";
 
 export type { TurnEnd } from "../core/session/events";
-export type { CallRow, Row, Step, ThoughtRow, UserRow } from "../core/session/transcript-rows";
-export { extended, finder } from "../core/session/transcript-rows";
+export type { CallRow, Row, Step, ThoughtRow, UserRow } from "../core/transcript/rows";
+export { extended, finder } from "../core/transcript/rows";
 export { visible } from "../core/visible";
 export type { Status };
 

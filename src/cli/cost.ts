@@ -1,9 +1,9 @@
-import { formatCost, formatHitRate } from "../core/model/money";
-import { describeTotals, formatTotalCost } from "../core/session/ledger";
-import { callsCsv, usageCsv } from "../core/session/ledger-csv";
-import { type Group, periodStart, readUsage, type UsageReport } from "../core/session/ledger-usage";
-import { type Trace, traceOf } from "../core/session/trace";
-import { costParts, dearestResults, describeStep } from "../core/session/trace-display";
+import { callsCsv, usageCsv } from "../core/cost/csv";
+import { describeTotals, formatTotalCost } from "../core/cost/ledger";
+import { formatCost, formatHitRate } from "../core/cost/money";
+import { type Group, periodStart, readUsage, type UsageReport } from "../core/cost/usage";
+import { costParts, dearestResults, describeStep } from "../core/trace/display";
+import { type Trace, traceOf } from "../core/trace/trace";
 import { createCliHost } from "./host";
 import { parseOptions, positive, UsageError } from "./options";
 import { printError, printOut } from "./print";

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { findConversation } from "../core/session/catalog";
-import { headerOf, type Recording } from "../core/session/trace";
-import { importRecording, recordingOf } from "../core/session/trace-recording";
+import { importRecording, recordingOf } from "../core/trace/recording";
+import { headerOf, type Recording } from "../core/trace/trace";
 import { createCliHost } from "./host";
 import { UsageError } from "./options";
 

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { formatCost } from "../core/model/money";
-import { describeTotals } from "../core/session/ledger";
-import { type Trace, traceOf } from "../core/session/trace";
-import { describeStep, formatDuration, traceLegend } from "../core/session/trace-display";
-import { exportRecording, requestBodyOf } from "../core/session/trace-recording";
+import { describeTotals } from "../core/cost/ledger";
+import { formatCost } from "../core/cost/money";
+import { describeStep, formatDuration, traceLegend } from "../core/trace/display";
+import { exportRecording, requestBodyOf } from "../core/trace/recording";
+import { type Trace, traceOf } from "../core/trace/trace";
 import { collectorUrl, sendSpans } from "../node/otlp";
 import { createCliHost } from "./host";
 import { parseOptions, positive, UsageError } from "./options";

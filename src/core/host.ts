@@ -1,7 +1,7 @@
-import type { Spending } from "./agent/budget";
 import type { Checkpoints } from "./changes/checkpoints";
 import type { Buffers, Files, Problems } from "./changes/files";
 import type { Shell } from "./commands/shell";
+import type { Spending } from "./cost/budget";
 import type { Extensions } from "./extending/extensions";
 import type { Models } from "./model/model";
 import type { User } from "./permissions/approval";

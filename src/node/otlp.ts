@@ -2,9 +2,9 @@ import { text } from "node:stream/consumers";
 import { t } from "@vscode/l10n";
 import { messageOf } from "../core/errors";
 import { isLoopback } from "../core/model/providers";
-import type { Trace } from "../core/session/trace";
-import { keyValues, spansOf } from "../core/session/trace-spans";
 import { firstLine } from "../core/text";
+import { keyValues, spansOf } from "../core/trace/spans";
+import type { Trace } from "../core/trace/trace";
 import { createHttp } from "./http";
 
 const BATCH = 500;

@@ -3,7 +3,7 @@ import { cp } from "node:fs/promises";
 import { basename, isAbsolute, join, relative } from "node:path";
 import type { FileDelta } from "../core/changes/checkpoints";
 import type { Host } from "../core/host";
-import { headerOf, type Recording } from "../core/session/trace";
+import { headerOf, type Recording } from "../core/trace/trace";
 import { isInside, workingFolder } from "../core/workspace";
 
 const MOST_BYTES = 2 * 2 ** 30;

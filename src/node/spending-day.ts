@@ -1,9 +1,9 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, readdirSync, readSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { t } from "@vscode/l10n";
-import type { DayBook } from "../core/agent/budget";
+import type { DayBook } from "../core/cost/budget";
+import { addTo, type Cost } from "../core/cost/money";
 import { codeOf, messageOf } from "../core/errors";
-import { addTo, type Cost } from "../core/model/money";
 import { StorageError } from "../core/session/store";
 import { localDay } from "../core/time";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { BudgetKeeper } from "../core/agent/budget-keeper";
+import { BudgetKeeper } from "../core/cost/budget-keeper";
 import type { Host } from "../core/host";
 import type { NodeOptions } from "./host";
 import { DayFile } from "./spending-day";

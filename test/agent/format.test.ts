@@ -3,9 +3,9 @@ import { createHash } from "node:crypto";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Agent } from "../../src/core/agent/agent";
+import { readUsage } from "../../src/core/cost/usage";
 import { listConversations } from "../../src/core/session/catalog";
 import { requestAt } from "../../src/core/session/history";
-import { readUsage } from "../../src/core/session/ledger-usage";
 import { cliStory, repository, story, writeFiles } from "../support/agent";
 import { calls, says } from "../support/model-server";
 

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Agent } from "../../src/core/agent/agent";
-import { billWebCall } from "../../src/core/agent/budget";
+import { billWebCall } from "../../src/core/cost/budget";
 import { cliStory, story } from "../support/agent";
 import { calls, gate, type SeenRequest, says } from "../support/model-server";
 import { billOf, clockAt, PEAK, prose, totalOf } from "./support";

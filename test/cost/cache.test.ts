@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { CacheWatch, describeShortfall } from "../../src/core/session/cache-watch";
+import { CacheWatch, describeShortfall } from "../../src/core/cost/cache-watch";
 import { story } from "../support/agent";
 import { says, startModelServer } from "../support/model-server";
 import { clockAt, PEAK, prose } from "./support";

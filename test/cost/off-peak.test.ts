@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Agent } from "../../src/core/agent/agent";
-import { Held, holdMessage, releaseMessage, sendHeld } from "../../src/core/agent/off-peak";
+import { Held, holdMessage, releaseMessage, sendHeld } from "../../src/core/cost/off-peak";
 import { forkAt } from "../../src/core/session/fork";
 import { story } from "../support/agent";
 import { calls, says } from "../support/model-server";

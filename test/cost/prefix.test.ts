@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { Agent } from "../../src/core/agent/agent";
-import { holdMessage, sendHeld } from "../../src/core/agent/off-peak";
 import { applyUndo, noteUndo } from "../../src/core/changes/undo";
 import { changesSince } from "../../src/core/changes/undo-history";
 import { planUndo } from "../../src/core/changes/undo-plan";
-import { CacheWatch } from "../../src/core/session/cache-watch";
+import { CacheWatch } from "../../src/core/cost/cache-watch";
+import { holdMessage, sendHeld } from "../../src/core/cost/off-peak";
 import { forkAt } from "../../src/core/session/fork";
 import { planning, projectFiles, working } from "../extending/project";
 import { story } from "../support/agent";

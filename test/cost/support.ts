@@ -1,5 +1,5 @@
 import type { Agent } from "../../src/core/agent/agent";
-import { Ledger } from "../../src/core/session/ledger";
+import { Ledger } from "../../src/core/cost/ledger";
 import type { ModelServer, SeenRequest } from "../support/model-server";
 
 /** A Monday, 10:00 and 20:00 in Beijing. */

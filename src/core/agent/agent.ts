@@ -1,13 +1,13 @@
 import { compact } from "../context/compaction";
 import { Instructions } from "../context/instructions";
+import { CacheWatch } from "../cost/cache-watch";
+import { Ledger } from "../cost/ledger";
 import { Emitter } from "../emitter";
 import { messageOf } from "../errors";
 import type { Host } from "../host";
 import type { Model } from "../model/model";
-import { CacheWatch } from "../session/cache-watch";
 import type { Choices, ResultEvent, TurnEnd, UserInput } from "../session/events";
 import { History } from "../session/history";
-import { Ledger } from "../session/ledger";
 import { Session } from "../session/session";
 import { State } from "../session/state";
 import { LogInUse } from "../session/store";

@@ -1,4 +1,4 @@
-import type { BudgetLimit } from "./budget";
+import type { BudgetLimit } from "../cost/budget";
 
 export type Limit = { kind: "steps" | "loop" | "length" } | BudgetLimit;
 

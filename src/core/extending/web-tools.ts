@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Agent } from "../agent/agent";
-import { billWebCall } from "../agent/budget";
+import { billWebCall } from "../cost/budget";
 import { ModelError } from "../model/model";
 import { firstLine } from "../text";
 import { mayUse } from "../tools/authorize";

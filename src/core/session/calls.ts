@@ -1,6 +1,6 @@
+import { type Cost, costOf } from "../cost/money";
+import type { Price } from "../cost/prices";
 import type { Effort, ProviderSettings, Usage } from "../model/model";
-import { type Cost, costOf } from "../model/money";
-import type { Price } from "../model/prices";
 import type { UserInput } from "./events";
 
 /** One attempt to call a model, whatever came of it. */

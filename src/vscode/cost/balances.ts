@@ -1,7 +1,7 @@
 import type { Agent } from "../../core/agent/agent";
+import type { Currency } from "../../core/cost/prices";
 import { Emitter } from "../../core/emitter";
 import { readBalance } from "../../core/model/discovery";
-import type { Currency } from "../../core/model/prices";
 import { splitModelId } from "../../core/model/registry";
 import type { App } from "../app";
 

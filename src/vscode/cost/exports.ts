@@ -1,9 +1,9 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { callsCsv, usageCsv } from "../../core/session/ledger-csv";
-import { readUsage } from "../../core/session/ledger-usage";
-import { type Recording, traceOf } from "../../core/session/trace";
-import { exportRecording, recordingOf, requestBodyOf } from "../../core/session/trace-recording";
+import { callsCsv, usageCsv } from "../../core/cost/csv";
+import { readUsage } from "../../core/cost/usage";
+import { exportRecording, recordingOf, requestBodyOf } from "../../core/trace/recording";
+import { type Recording, traceOf } from "../../core/trace/trace";
 import { collectorUrl, sendSpans } from "../../node/otlp";
 import { type App, command } from "../app";
 import { plain } from "../messages";

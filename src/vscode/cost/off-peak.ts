@@ -1,10 +1,10 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { Agent } from "../../core/agent/agent";
-import { estimateTask } from "../../core/agent/budget-estimate";
-import { Held, holdMessage, releaseMessage, sendHeld } from "../../core/agent/off-peak";
+import { estimateTask } from "../../core/cost/budget-estimate";
+import { Held, holdMessage, releaseMessage, sendHeld } from "../../core/cost/off-peak";
+import { isPeak, nextPriceChange } from "../../core/cost/prices";
 import type { Model } from "../../core/model/model";
-import { isPeak, nextPriceChange } from "../../core/model/prices";
 import type { UserInput } from "../../core/session/events";
 import { LogInUse } from "../../core/session/store";
 import { formatWhen } from "../../core/time";

@@ -1,6 +1,6 @@
 import { t } from "@vscode/l10n";
-import { formatCost, formatTokens, missCost } from "../../core/model/money";
-import { CacheWatch } from "../../core/session/cache-watch";
+import { CacheWatch } from "../../core/cost/cache-watch";
+import { formatCost, formatTokens, missCost } from "../../core/cost/money";
 import type { Choices } from "../../core/session/events";
 import type { App } from "../app";
 

@@ -1,9 +1,9 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { Agent } from "../../core/agent/agent";
-import { billedModel } from "../../core/agent/budget";
+import { billedModel } from "../../core/cost/budget";
+import { costOf, formatCost } from "../../core/cost/money";
 import { type CheckStep, checkModel } from "../../core/model/check";
-import { costOf, formatCost } from "../../core/model/money";
 import type { App } from "../app";
 import { markReady, realModel } from "./choice";
 import { setApiKey } from "./set-key";

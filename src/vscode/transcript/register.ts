@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Agent } from "../../core/agent/agent";
 import { Session } from "../../core/session/session";
-import { LiveTranscript } from "../../core/session/transcript-live";
+import { LiveTranscript } from "../../core/transcript/live";
 import { type App, command } from "../app";
 import { registerActions } from "./actions";
 import { registerAttention } from "./attention";

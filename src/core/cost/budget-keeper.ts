@@ -1,0 +1,172 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { t } from "@vscode/l10n";
+import type { Agent } from "../agent/agent";
+import type { Host } from "../host";
+import type { Model } from "../model/model";
+import { type CallRecord, costOfCall, type Served, sendsHistory } from "../session/calls";
+import type { Admission, BudgetLimit, Cap, DayBook, PlannedCall, Spending } from "./budget";
+import { capReached, capSize, roomIn } from "./budget-caps";
+import { checkUnattendedTask } from "./budget-estimate";
+import { cautiousInput, worstInput } from "./budget-input";
+import { CacheWatch } from "./cache-watch";
+import { Ledger } from "./ledger";
+import { addTo, amountIn, type Cost, costOf, formatAmount, type Unit } from "./money";
+import { waitForOffPeak } from "./off-peak";
+import { type Currency, type Price, priceAt } from "./prices";
+
+const FEWEST_OUTPUT_TOKENS = 256;
+/** Rather than get less than this, a call waits for those under way to give back what they set aside. */
+const WORKABLE_OUTPUT_TOKENS = 8192;
+const WAIT_MS = 25;
+/** How a call that runs into peak hours is billed is not documented, so the check takes the higher price. */
+const CALL_MS = 5 * 60_000;
+
+/** Prices every call and keeps it within the caps, by setting aside the most that it can cost before it is made. */
+export class BudgetKeeper implements Spending {
+  accountCurrency: Currency = "USD";
+  /** What the calls under way have set aside, by the agent whose task they belong to. */
+  private readonly underWay = new WeakMap<Agent, Set<Cost>>();
+  private readonly served = new WeakMap<Model, Served>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly today: DayBook,
+    private readonly offPeakOnly: boolean,
+  ) {}
+
+  get currency(): Currency {
+    const { currency } = this.host.settings();
+    return currency === "USD" || currency === "CNY" ? currency : this.accountCurrency;
+  }
+
+  price(model: Model, time = this.host.now()): Price | undefined {
+    return priceAt(model, time, { currency: this.currency, prices: this.host.settings().prices });
+  }
+
+  async admit(agent: Agent, call: PlannedCall, signal: AbortSignal): Promise<Admission> {
+    if (call.model.isScripted) return { maxTokens: call.maxTokens, settle: (record) => enter(agent, record) };
+    if (!call.standalone) await checkUnattendedTask(agent, call.model, this.offPeakOnly);
+    return inTurn(signal, async () => {
+      if (this.offPeakOnly) await waitForOffPeak(agent, call.model, signal);
+      return this.tryToAdmit(agent, call);
+    });
+  }
+
+  admitFee(agent: Agent, fee: Cost, signal: AbortSignal): Promise<Admission["settle"]> {
+    const amount = amountIn(this.currency, fee);
+    return inTurn(signal, () => {
+      const caps = this.caps(agent, this.currency);
+      const full = caps.find((cap) => roomIn(cap) < amount);
+      if (full) throw capReached(full, amount, t("The next request costs {0}.", formatAmount(amount, full.unit)));
+      const release = unreserved(caps) >= amount ? this.reserve(agent, fee) : undefined;
+      return release && ((record) => release(costOfCall(record), () => enter(agent, record)));
+    });
+  }
+
+  caps({ root }: Agent, unit: Unit): Cap[] {
+    const { task, raised } = root.session.fold(Ledger);
+    const reserved = [...(this.underWay.get(root) ?? [])].reduce((sum, cost) => addTo(sum, cost), {});
+    const books = { task: { spent: task.cost, reserved, raised }, day: this.today.read() };
+    const caps = (["task", "day"] as const).map((scope): Cap => {
+      const base = capSize(this.host.settings(), scope, unit, this.currency);
+      const of = (part: "spent" | "reserved" | "raised") => amountIn(unit, books[scope][part]);
+      return { scope, unit, base, size: base + of("raised"), spent: of("spent"), reserved: of("reserved") };
+    });
+    return caps.sort((a, b) => roomIn(a) - roomIn(b) || 0);
+  }
+
+  raise({ root }: Agent, { scope, raiseBy }: BudgetLimit): void {
+    if (scope === "day") this.today.raise(raiseBy);
+    else root.session.append({ type: "raise", by: raiseBy });
+  }
+
+  /** Undefined when other calls are in the way for now. */
+  private tryToAdmit(agent: Agent, call: PlannedCall): Admission | undefined {
+    const current = this.price(call.model);
+    const price = current?.period === "off-peak" ? this.price(call.model, this.host.now() + CALL_MS) : current;
+    const unit = price?.currency ?? "tokens";
+    const amount = (uncached: number, output: number) => amountIn(unit, costOf({ uncached, output }, price));
+    const caps = this.caps(agent, unit);
+    const free = unreserved(caps);
+
+    let { maxTokens } = call;
+    let input = worstInput(agent, call);
+    if (amount(input, maxTokens) > Math.max(0, free)) {
+      input = cautiousInput(agent, call);
+      const buys = (room: number) => Math.min(call.maxTokens, Math.floor((room - amount(input, 0)) / amount(0, 1)));
+      const tightest = caps[0] as Cap;
+      const fewest = Math.min(call.maxTokens, FEWEST_OUTPUT_TOKENS);
+      if (!(buys(roomIn(tightest)) >= fewest)) {
+        const needed = amount(input, Math.min(call.maxTokens, 4 * fewest));
+        const least = formatAmount(amount(input, fewest), unit);
+        throw capReached(tightest, needed, t("The next step needs room for {0}, in case it misses the cache.", least));
+      }
+      maxTokens = buys(free);
+      if (maxTokens < Math.min(buys(roomIn(tightest)), WORKABLE_OUTPUT_TOKENS)) return undefined;
+    }
+
+    const served = this.howServed(call.model);
+    const release = this.reserve(agent, costOf({ uncached: input, output: maxTokens }, price));
+    if (!release) return undefined;
+    const { prices } = this.host.settings();
+    const settle = (given: CallRecord) => {
+      const record = given.estimated && sendsHistory(given) ? withLikelyHit(agent, given) : given;
+      // Asked again, because the account's currency is learnt while the first call runs.
+      const paid = priceAt(call.model, record.startedAt, { currency: this.currency, prices });
+      release(costOf(record.usage, paid), () => enter(agent, record, paid, served));
+    };
+    return { maxTokens, settle };
+  }
+
+  /** Sets a cost aside. What it returns puts the real cost in its place, in the day's book and then in the log. */
+  private reserve({ root }: Agent, cost: Cost): ((spent: Cost, log: () => void) => void) | undefined {
+    const settleDay = this.today.reserve(cost);
+    if (!settleDay) return undefined;
+    const underWay = this.underWay.get(root) ?? new Set();
+    const reservation = { ...cost };
+    this.underWay.set(root, underWay.add(reservation));
+    return (spent, log) => {
+      underWay.delete(reservation);
+      try {
+        settleDay(spent);
+      } finally {
+        log();
+      }
+    };
+  }
+
+  private howServed(model: Model): Served {
+    const { protocol, kind } = this.served.get(model) ?? this.host.models.endpoint(model.provider).provider;
+    const served = { protocol, kind, images: model.takesImages, contextWindow: model.contextWindow };
+    this.served.set(model, served);
+    return served;
+  }
+}
+
+/** Tries until the calls that are in the way have ended. */
+async function inTurn<T>(signal: AbortSignal, attempt: () => Promise<T | undefined> | T | undefined): Promise<T> {
+  for (;;) {
+    const result = await attempt();
+    if (result) return result;
+    await sleep(WAIT_MS * (0.5 + Math.random()), undefined, { signal });
+  }
+}
+
+/** A stopped call was most likely served from the cache like any other, and a long one priced as a miss is far off. */
+function withLikelyHit({ session }: Agent, record: CallRecord): CallRecord {
+  const { usage } = record;
+  const hit = Math.min(usage.uncached, session.fold(CacheWatch).warmTokens(record, record.startedAt));
+  return { ...record, usage: { ...usage, cached: usage.cached + hit, uncached: usage.uncached - hit } };
+}
+
+function unreserved(caps: Cap[]): number {
+  return Math.min(...caps.map((cap) => roomIn(cap) - cap.reserved));
+}
+
+function enter(agent: Agent, record: CallRecord, price?: Price, served?: Served): void {
+  const { seq } = agent.session.append({ type: "call", ...record, price, served });
+  const child = { id: agent.session.id, seq };
+  for (let above = agent.parent; above; above = above.parent) {
+    above.session.append({ type: "call", ...record, purpose: "sub-agent", suffix: undefined, child, price });
+  }
+}

@@ -1,0 +1,70 @@
+import { t } from "@vscode/l10n";
+import type { Usage } from "../model/model";
+import { costOfCall } from "../session/calls";
+import type { EventOf, SessionEvent } from "../session/events";
+import { addTo, type Cost, formatCost, formatHitRate, formatTokens, noUsage } from "./money";
+
+export interface Totals {
+  calls: number;
+  /** How many of the calls ended without usage from the server. */
+  estimated: number;
+  usage: Usage;
+  cost: Cost;
+}
+
+/** What a conversation has cost, with its retries, summaries and sub-agents. */
+export class Ledger {
+  static readonly includesRewound = true;
+
+  readonly total = noTotals();
+  /** From a message until the work is done or the next message follows a pause. Continue and Retry stay in it. */
+  task = noTotals();
+  /** What the user has added to the task's cap. */
+  raised: Cost = {};
+  private paused = false;
+
+  apply(event: SessionEvent): void {
+    if (event.type === "call") {
+      const one = totalsOf(event);
+      addTotals(this.total, one);
+      addTotals(this.task, one);
+      this.paused = false;
+    } else if (event.type === "raise") addTo(this.raised, event.by);
+    else if (event.type === "end" && event.reason !== "done") this.paused = true;
+    else if (event.type === "end" || (event.type === "user" && this.paused)) {
+      this.task = noTotals();
+      this.raised = {};
+      this.paused = false;
+    }
+  }
+}
+
+export function noTotals(): Totals {
+  return { calls: 0, estimated: 0, usage: noUsage(), cost: {} };
+}
+
+export function totalsOf(call: EventOf<"call">): Totals {
+  return { calls: 1, estimated: call.estimated ? 1 : 0, usage: call.usage, cost: costOfCall(call) };
+}
+
+export function addTotals<T extends Totals>(sum: T, more: Totals): T {
+  sum.calls += more.calls;
+  sum.estimated += more.estimated;
+  addTo(sum.usage, more.usage);
+  addTo(sum.cost, more.cost);
+  return sum;
+}
+
+/** Tokens, hit rate and cost in one line. Empty while no token has been used. */
+export function describeTotals(totals: Totals): string {
+  const { usage } = totals;
+  const input = usage.cached + usage.uncached;
+  if (input + usage.output === 0) return "";
+  const [tokensIn, tokensOut] = [input, usage.output].map(formatTokens) as [string, string];
+  return t("{0} in · {1} out · {2} cached · {3}", tokensIn, tokensOut, formatHitRate(usage), formatTotalCost(totals));
+}
+
+/** Marked with ≈ when it rests in part on an estimate. */
+export function formatTotalCost({ cost, estimated }: Totals): string {
+  return (estimated > 0 && (cost.USD || cost.CNY) ? "≈" : "") + formatCost(cost);
+}

@@ -1,0 +1,167 @@
+import type { Activity } from "../agent/activity";
+import type { Agent } from "../agent/agent";
+import { Emitter } from "../emitter";
+import type { SessionEvent } from "../session/events";
+import type { Session } from "../session/session";
+import { type CallRow, extended, finder, type Row, type Step, searchable, withOutput } from "./rows";
+import { Transcript } from "./transcript";
+
+export type RowChange =
+  /** These rows are new or different, and the count may have changed. */
+  | { type: "rows"; indexes: number[] }
+  | { type: "append"; index: number; text: string }
+  /** No row can be relied on. */
+  | { type: "reset" };
+
+const MOST_HITS = 2000;
+
+/**
+ * The stored transcript with what is happening now laid over it. A reply that is streaming has the indexes
+ * that it will have once stored, so that the panel keeps its elements.
+ */
+export class LiveTranscript {
+  private readonly changed = new Emitter<RowChange>();
+  private readonly progress = new Map<string, Partial<CallRow>>();
+  private streamed: { key: string; row: Row }[] = [];
+  private thinkingSince = 0;
+  private readonly subAgents = new Map<string, LiveTranscript>();
+
+  readonly onChange = this.changed.on;
+
+  /** A conversation that is only read has no agent. */
+  constructor(
+    readonly session: Session,
+    private readonly agent?: Agent,
+  ) {
+    session.onEvent((event) => this.takeEvent(event));
+    agent?.onActivity((activity) => this.takeActivity(activity));
+  }
+
+  get count(): number {
+    return this.stored.rows.length + this.streamed.length;
+  }
+
+  /** The transcript of a sub-agent that is still at work. */
+  subAgent(id: string): LiveTranscript | undefined {
+    return this.subAgents.get(id);
+  }
+
+  rowAt(index: number): Row | undefined {
+    const { rows } = this.stored;
+    const row = rows[index] ?? this.streamed[index - rows.length]?.row;
+    if (row?.kind === "looks") return { ...row, steps: row.steps.map((step) => this.current(step)) };
+    return row?.kind === "call" || row?.kind === "thought" ? this.current(row) : row;
+  }
+
+  /** The index of a row for each time that `query` occurs in it. */
+  find(query: string): number[] {
+    const pattern = finder(query);
+    const hits: number[] = [];
+    // From the end, so that it is the oldest hits that are left out.
+    for (let index = this.count - 1; query && index >= 0 && hits.length < MOST_HITS; index--) {
+      const row = this.rowAt(index);
+      const found = row ? (searchable(row).match(pattern)?.length ?? 0) : 0;
+      for (let n = 0; n < found && hits.length < MOST_HITS; n++) hits.push(index);
+    }
+    return hits.reverse();
+  }
+
+  private get stored(): Transcript {
+    return this.session.fold(Transcript);
+  }
+
+  private now(): number {
+    return this.agent?.host.now() ?? 0;
+  }
+
+  private current(step: Step): Step {
+    if (step.kind === "call") return step.state === "waiting" ? { ...step, ...this.progress.get(step.id) } : step;
+    return step.streaming ? { ...step, ms: this.now() - this.thinkingSince } : step;
+  }
+
+  private takeEvent(event: SessionEvent): void {
+    const hadStream = this.streamed.length > 0;
+    if (event.type === "reply" || event.type === "end") this.streamed = [];
+    if (event.type === "result") {
+      this.subAgents.delete(this.progress.get(event.callId)?.child ?? "");
+      this.progress.delete(event.callId);
+    }
+    const { touched, rows } = this.stored;
+    if (event.type === "rewind") this.changed.emit({ type: "reset" });
+    else if (touched.length > 0 || hadStream) this.touch(...touched, ...this.streamed.map((_, n) => rows.length + n));
+  }
+
+  private takeActivity(activity: Activity): void {
+    switch (activity.type) {
+      case "attempt":
+        this.streamed = [];
+        this.touch();
+        break;
+      case "delta":
+        this.stream(activity.delta);
+        break;
+      case "tool":
+        this.advance(activity.callId, { state: activity.state, title: activity.title });
+        break;
+      case "output":
+        this.addOutput(activity.callId, activity.text);
+        break;
+      case "child": {
+        const { session } = activity.child;
+        this.subAgents.set(session.id, new LiveTranscript(session, activity.child));
+        this.advance(activity.callId, { child: session.id });
+        break;
+      }
+    }
+  }
+
+  private stream(delta: Extract<Activity, { type: "delta" }>["delta"]): void {
+    const key = delta.kind === "call" ? `call ${delta.index}` : delta.kind;
+    const first = this.stored.rows.length;
+    const position = this.streamed.findIndex((part) => part.key === key);
+    const part = this.streamed[position];
+    if (part) {
+      part.row = extended(part.row, delta.text);
+      this.changed.emit({ type: "append", index: first + position, text: delta.text });
+      return;
+    }
+    if (delta.kind !== "call" && !delta.text.trim()) return;
+    for (const earlier of this.streamed) {
+      if (earlier.row.kind === "thought" && earlier.row.streaming) {
+        earlier.row = { kind: "thought", text: earlier.row.text, ms: this.now() - this.thinkingSince };
+      }
+    }
+    if (delta.kind === "reasoning") this.thinkingSince = this.now();
+    this.streamed.push({ key, row: firstPiece(delta) });
+    this.touch(...this.streamed.map((_, n) => first + n));
+  }
+
+  private advance(callId: string, change: Partial<CallRow>): void {
+    const index = this.stored.indexOf(callId);
+    if (index === undefined) return;
+    this.progress.set(callId, { ...this.progress.get(callId), ...change });
+    this.touch(index);
+  }
+
+  private addOutput(callId: string, text: string): void {
+    const index = this.stored.indexOf(callId);
+    if (index === undefined) return;
+    const progress = this.progress.get(callId);
+    this.progress.set(callId, { ...progress, text: withOutput(progress?.text ?? "", text) });
+    this.changed.emit({ type: "append", index, text });
+  }
+
+  private touch(...indexes: number[]): void {
+    this.changed.emit({ type: "rows", indexes });
+  }
+}
+
+function firstPiece(delta: Extract<Activity, { type: "delta" }>["delta"]): Row {
+  const { text } = delta;
+  if (delta.kind === "call") {
+    return { kind: "call", id: "", name: delta.name, state: "writing", arguments: text, title: "", text: "" };
+  }
+  return delta.kind === "text"
+    ? { kind: "answer", text, streaming: true }
+    : { kind: "thought", text, ms: 0, streaming: true };
+}

@@ -1,0 +1,89 @@
+import type { FileDiff } from "../changes/draft";
+import type { Image } from "../model/model";
+import type { Outcome, TurnEnd } from "../session/events";
+
+/** One entry of the transcript, as the panel shows it. */
+export type Row =
+  | UserRow
+  | Step
+  /** `seq` is its reply's, once that is in the log. */
+  | { kind: "answer"; text: string; streaming?: true; seq?: number }
+  /** A run of reads and searches, with the thinking between them. */
+  | { kind: "looks"; steps: Step[] }
+  | { kind: "notice"; level: "info" | "warning"; text: string }
+  /** What the harness told the model, where the user would otherwise wonder why it went on. */
+  | { kind: "note"; topic: "check" | "loop" | "hook"; text: string }
+  | { kind: "compaction"; text: string; tokensBefore: number; tokensAfter: number }
+  /** `current` until the conversation goes on, which is as long as its remedies apply. */
+  | { kind: "end"; end: TurnEnd; current: boolean };
+
+export type Step = ThoughtRow | CallRow;
+
+export interface UserRow {
+  kind: "user";
+  seq: number;
+  text: string;
+  labels: string[];
+  images: Image[];
+  pinned: boolean;
+  dropped: boolean;
+}
+
+export interface ThoughtRow {
+  kind: "thought";
+  text: string;
+  ms: number | undefined;
+  streaming?: true;
+}
+
+export interface CallRow {
+  kind: "call";
+  id: string;
+  name: string;
+  state: "writing" | "waiting" | "asking" | "running" | Outcome;
+  /** JSON that may be incomplete. Empty once the call has succeeded. */
+  arguments: string;
+  title: string;
+  /** The output. */
+  text: string;
+  /** When `text` is only a part, the `seq` of the result that holds all of it. */
+  whole?: number;
+  summary?: string;
+  durationMs?: number;
+  diffs?: (FileDiff & { label: string })[];
+  uncovered?: string[];
+  child?: string;
+}
+
+/** Output that is still arriving is shown by its end, at most this many characters. */
+const LIVE_OUTPUT = 8000;
+
+/** A row with more streamed text. Host and panel both apply this, so only the new text travels. */
+export function extended(row: Row, more: string): Row {
+  if (row.kind === "thought" || row.kind === "answer") return { ...row, text: row.text + more };
+  if (row.kind !== "call") return row;
+  if (row.state === "writing") return { ...row, arguments: row.arguments + more };
+  return { ...row, text: withOutput(row.text, more) };
+}
+
+export function withOutput(output: string, more: string): string {
+  return (output + more).slice(-LIVE_OUTPUT);
+}
+
+/** Whether a tool only reads or searches. */
+export function isLook(name: string): boolean {
+  return name === "read" || name === "grep" || name === "glob";
+}
+
+/** Matches a query anywhere in a text, in any case. */
+export function finder(query: string): RegExp {
+  return new RegExp(query.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
+}
+
+/** The text of a row that Find looks through, in the order shown. */
+export function searchable(row: Row): string {
+  if (row.kind === "looks") return row.steps.map(searchable).join("\n");
+  if (row.kind === "end") return "message" in row.end ? row.end.message : "";
+  if (row.kind !== "call") return row.text;
+  return [row.title, ...(row.diffs ?? []).map((diff) => diff.patch), row.text].join("\n");
+}

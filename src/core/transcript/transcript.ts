@@ -1,0 +1,143 @@
+import type { ToolCall } from "../model/model";
+import type { EventOf, SessionEvent } from "../session/events";
+import type { Fold } from "../session/session";
+import { displayPath } from "../workspace";
+import { type CallRow, isLook, type Row, type Step, type UserRow } from "./rows";
+
+/** A run is sent whole when one of its calls changes, so it must not grow without end. */
+const LONGEST_RUN = 60;
+const OUTPUT_SHOWN = { look: 2000, other: 16_000 };
+
+/** The conversation as the user sees it. */
+export class Transcript implements Fold {
+  readonly rows: Row[] = [];
+  /** The indexes of the rows that the latest event added or changed. */
+  touched: number[] = [];
+  private readonly unanswered = new Map<string, { call: CallRow; index: number }>();
+  private readonly messages = new Map<number, { message: UserRow; index: number }>();
+  private roots: string[] = [];
+  private currentEnd: number | undefined;
+
+  apply(event: SessionEvent): void {
+    this.touched = [];
+    if (event.type === "user" || event.type === "reply" || event.type === "end") this.retireEnd();
+    switch (event.type) {
+      case "header":
+        this.roots = event.cwd ? [event.cwd] : [];
+        break;
+      case "user":
+        this.addMessage(event);
+        break;
+      case "reply":
+        this.addReply(event);
+        break;
+      case "result":
+        this.answer(event);
+        break;
+      case "notice":
+        this.add({ kind: "notice", level: event.level, text: event.text });
+        break;
+      case "note":
+        if (event.topic === "check" || event.topic === "loop" || event.topic === "hook") {
+          this.add({ kind: "note", topic: event.topic, text: event.text });
+        }
+        break;
+      case "compaction": {
+        const { summary, tokensBefore, tokensAfter } = event;
+        this.add({ kind: "compaction", text: summary, tokensBefore, tokensAfter });
+        break;
+      }
+      case "pin":
+        this.mark(event.target, { pinned: event.pinned });
+        break;
+      case "drop":
+        this.mark(event.target, { dropped: true });
+        this.retireEnd();
+        break;
+      case "end":
+        if (event.reason !== "done") this.currentEnd = this.add({ kind: "end", end: event, current: true });
+        break;
+    }
+  }
+
+  /** The row of a call that has no result yet. */
+  indexOf(callId: string): number | undefined {
+    return this.unanswered.get(callId)?.index;
+  }
+
+  private add(row: Row): number {
+    const index = this.rows.push(row) - 1;
+    this.touched.push(index);
+    return index;
+  }
+
+  private addMessage({ seq, text, labels = [], images = [] }: EventOf<"user">): void {
+    const message: UserRow = { kind: "user", seq, text, labels, images, pinned: false, dropped: false };
+    this.messages.set(seq, { message, index: this.add(message) });
+  }
+
+  private addReply(reply: EventOf<"reply">): void {
+    const hasText = reply.text.trim() !== "";
+    if (reply.reasoning.trim()) {
+      const thought: Step = { kind: "thought", text: reply.reasoning, ms: reply.thinkingMs };
+      const looksOn = !hasText && isLook(reply.calls[0]?.name ?? "");
+      if (!looksOn || this.joinRun(thought) === undefined) this.add(thought);
+    }
+    if (hasText) this.add({ kind: "answer", text: reply.text, seq: reply.seq });
+    for (const call of reply.calls) this.addCall(call);
+  }
+
+  private addCall({ id, name, arguments: json }: ToolCall): void {
+    const call: CallRow = { kind: "call", id, name, state: "waiting", arguments: json, title: "", text: "" };
+    const index = isLook(name) ? (this.joinRun(call) ?? this.add({ kind: "looks", steps: [call] })) : this.add(call);
+    this.unanswered.set(id, { call, index });
+  }
+
+  private joinRun(step: Step): number | undefined {
+    const index = this.rows.length - 1;
+    const run = this.rows[index];
+    if (run?.kind !== "looks" || run.steps.length >= LONGEST_RUN) return undefined;
+    run.steps.push(step);
+    this.touched.push(index);
+    return index;
+  }
+
+  private answer(result: EventOf<"result">): void {
+    const waiting = this.unanswered.get(result.callId);
+    this.unanswered.delete(result.callId);
+    const { callId: id, name, title, outcome: state, summary, durationMs, uncovered, child } = result;
+    const diffs = result.diffs?.map((diff) => ({ ...diff, label: displayPath({ roots: this.roots }, diff.path) }));
+    const details = { summary, durationMs, diffs, uncovered, child, ...shownOutput(result) };
+    // What did not happen is shown by what was asked for.
+    const asked = state === "ok" ? "" : (waiting?.call.arguments ?? "");
+    const call: CallRow = { kind: "call", id, name, state, arguments: asked, title, ...details };
+    if (waiting) {
+      Object.assign(waiting.call, call);
+      this.touched.push(waiting.index);
+    } else this.add(call);
+  }
+
+  private mark(seq: number, change: Partial<UserRow>): void {
+    const found = this.messages.get(seq);
+    if (!found) return;
+    Object.assign(found.message, change);
+    this.touched.push(found.index);
+  }
+
+  private retireEnd(): void {
+    if (this.currentEnd === undefined) return;
+    Object.assign(this.rows[this.currentEnd] ?? {}, { current: false });
+    this.touched.push(this.currentEnd);
+    this.currentEnd = undefined;
+  }
+}
+
+function shownOutput({ name, outcome, text, child, seq }: EventOf<"result">): Pick<CallRow, "text" | "whole"> {
+  // The file is a click away, and a sub-agent's own rows end with its report.
+  if (outcome === "ok" && (name === "read" || child)) return { text: "" };
+  // Those words are for the model.
+  if (text === "(no output)") return { text: "" };
+  const limit = isLook(name) ? OUTPUT_SHOWN.look : OUTPUT_SHOWN.other;
+  if (text.length <= limit) return { text };
+  return { text: isLook(name) ? text.slice(0, limit) : text.slice(-limit), whole: seq };
+}

@@ -1,0 +1,220 @@
+import assert from "node:assert/strict";
+import { generateKeyPairSync } from "node:crypto";
+import { readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { cliStory, story, tempFolder } from "../support/agent";
+import { calls, says } from "../support/model-server";
+
+const PASSWORD = "c0rrect-h0rse-battery";
+const ENV = `DB_PASSWORD=${PASSWORD}\n`;
+/** Put together here, so that no scanner takes this file for a leak. */
+const token = (start: string, length: number) => start + "a1B2c3D4e5".repeat(9).slice(0, length);
+const privateKey = () =>
+  generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "pkcs8", format: "pem" }) as string;
+const bodyOf = (key: string) => key.split("\n").filter((line) => line && !line.startsWith("-"));
+
+describe("masking", () => {
+  it("finds the values of .env files as people write them", async () => {
+    const lines = [
+      "\ufeffFIRST_TOKEN=first-value",
+      "export API_KEY='single # quoted'",
+      'SMTP_PASS = "say \\"hi\\" twice" # comment',
+      "JWT_SECRET=plain-words # comment",
+      "# OLD_PASSWORD=commented-out",
+      "密码_PASSWORD=我的密码一二三",
+      "DATABASE_URL=postgres://app:p%40ss-w0rd@db.internal:5432/shop",
+      "HOOK=https://hooks.invalid/services/T0a1B2c3D4e5F6g7H8i9",
+      "UNNAMED=9f8e7d6c5b4a39281706f5e4d3c2b1a0",
+      "STORAGE=Server=db;User=sa;Password=Tr0ub4dor;",
+      "ADMIN_PIN=4821",
+    ];
+    const files = { ".gitignore": "apps\n", "apps/web/.env.local": lines.join("\r\n") };
+    const { mask } = (await story({ files })).host.secrets;
+    const values = [
+      "first-value",
+      "single # quoted",
+      'say "hi" twice',
+      "plain-words",
+      "commented-out",
+      "我的密码一二三",
+    ];
+    const parts = ["p%40ss-w0rd", "p@ss-w0rd", "T0a1B2c3D4e5F6g7H8i9", "9f8e7d6c5b4a39281706f5e4d3c2b1a0", "Tr0ub4dor"];
+    for (const value of [...values, ...parts, "4821"])
+      assert.match(await mask(`<${value}>`), /^<\[masked:[^\]]+\]>$/, value);
+    assert.doesNotMatch(await mask(JSON.stringify(values)), /twice/);
+    assert.equal(await mask(lines[6]), "DATABASE_URL=postgres://app:[masked:DATABASE_URL]@db.internal:5432/shop");
+    assert.equal(await mask("148213"), "148213");
+  });
+
+  it("leaves ordinary values and ordinary code alone", async () => {
+    const env = `DEBUG=true\nPORT=3000\nHOST=localhost\nNODE_ENV=production\nAPP_NAME=Bookshop\nEMPTY_TOKEN=
+API_URL=https://api.shop.invalid/v1\nMODEL=deepseek-v4-flash-2026\nDB_PASSWORD=postgres\nMAX_TOKENS=128000
+TOKEN_TTL=3600\nKEY_PATH=./certs/dev.crt\nAUTH_PROVIDER=github\nOTHER_SECRET=\${DB_PASSWORD}\nKEYBOARD=dvorak
+BYPASS_LIST=intranet\nTZ=Asia/Shanghai\nAUTHOR=somebody\nMONKEY=capuchin\nAUTH_DOMAIN=shop.invalid\nPG_USER=shopapp\nPG_PASSWORD=shopapp`;
+    const { mask } = (await story({ files: { ".env": env, ".env.example": "API_KEY=put-it-here" } })).host.secrets;
+    const code = `\nput-it-here task-${"a1".repeat(20)} postgres://user:password@db \`redis://a:\${pass}@b\`
+      if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) return "0123456789abcdef0123456789abcdef01234567";`;
+    assert.equal(await mask(env + code), env + code);
+  });
+
+  it("masks keys line by line, in key files, in .env files and in plain sight", async () => {
+    const [inFile, quoted, escaped, unknown] = [privateKey(), privateKey(), privateKey(), privateKey()];
+    const files = {
+      "tls/server.key": inFile.replaceAll("\n", "\r\n"),
+      ".env": `A="${quoted}"\nB=${JSON.stringify(escaped)}`,
+    };
+    const { mask } = (await story({ files })).host.secrets;
+    for (const line of [inFile, quoted, escaped].flatMap(bodyOf))
+      assert.match(await mask(`f:2:${line}`), /^f:2:\[masked:\S+\]$/);
+    for (const text of [
+      unknown,
+      JSON.stringify(unknown),
+      unknown.replace(/^/gm, "+"),
+      unknown.replace(/^/gm, "a.txt:1:"),
+    ]) {
+      const masked = await mask(text);
+      for (const line of bodyOf(unknown)) assert.ok(!masked.includes(line.slice(0, 20)), masked);
+      assert.equal(masked.split("\n").length, text.split("\n").length);
+    }
+  });
+
+  it("masks well-known tokens, API keys and other files of credentials, the same way in every run", async () => {
+    const files = {
+      ".npmrc": "registry=https://npm.invalid/\n//npm.invalid/:_authToken=npm-side-value\n",
+      "credentials.json": '{"client_id":"my-app","client_secret":"json-side-value"}',
+      ".netrc": "machine a login b password netrc-side-value",
+      "win.env": Buffer.from("\ufeffA_TOKEN=utf16-side-value\r\n", "utf16le"),
+    };
+    const tokens = [token("sk-", 32), token("ghp_", 36), token("sk-ant-", 60), `AKIA${"A1".repeat(8)}`];
+    const values = ["npm", "json", "netrc", "utf16", "api"].map((kind) => `${kind}-side-value`);
+    const text = [...tokens, ...values, "mysql://root2:s3cr3tpw@db"].join(" ");
+    const runs = [await story({ files }), await story({ files })].map(({ host: { secrets } }) => {
+      secrets.add("api-side-value");
+      return secrets.mask(text);
+    });
+    const [first, second] = await Promise.all(runs);
+    assert.match(first, /^(\[masked:\S+\] ){9}mysql:\/\/root2:\[masked:\S+\]@db$/);
+    assert.equal(first, second);
+  });
+
+  it("masks a plain word only after its name, unless the name leaves no doubt", async () => {
+    const env = "CACHE_KEY=users\nSORT_KEY=created_at\nSESSION_COOKIE=session\nDB_PASSWORD=swordfish\n";
+    const { mask } = (await story({ files: { ".env": env } })).host.secrets;
+    assert.equal(
+      await mask("users = session.created_at; swordfish"),
+      "users = session.created_at; [masked:DB_PASSWORD]",
+    );
+    assert.equal(await mask(env), env.replace(/(\w+)=.*/g, "$1=[masked:$1]"));
+  });
+
+  it("masks a plain word that is a password within a longer value", async () => {
+    const { mask } = (await story({ files: { ".env": "STORAGE=Server=db;Password=swordfish;" } })).host.secrets;
+    assert.equal(await mask("Password=swordfish;"), "Password=[masked:STORAGE];");
+  });
+
+  it("masks a value whose line was cut short", async () => {
+    const { mask } = (await story({ files: { ".env": ENV } })).host.secrets;
+    assert.equal(await mask(`./.env:${ENV.slice(0, -3)}`), "./.env:DB_PASSWORD=[masked:DB_PASSWORD.cut]");
+    assert.equal(await mask("DB_PASSWORD = config.get()"), "DB_PASSWORD = config.get()");
+  });
+
+  it("masks values that only git still has", async () => {
+    const { mask } = (await story()).host.secrets;
+    const diff = (name: string, line: string) =>
+      `diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -1 +0,0 @@\n${line}\n`;
+    const code = diff("a.py", "-SMTP_PASS=read_input");
+    assert.equal(
+      await mask(code + diff("api/.env", "-SMTP_PASS=rotated-1")),
+      code + diff("api/.env", "-SMTP_PASS=[masked:SMTP_PASS]"),
+    );
+    assert.equal(await mask("+DB_PASSWORD=rotated-2\n"), "+DB_PASSWORD=[masked:DB_PASSWORD.diff]\n");
+  });
+
+  it("follows a linked .env, and remembers a value whose file has gone", async () => {
+    const { host, path } = await story();
+    symlinkSync(join(tempFolder({ shared: ENV }), "shared"), path(".env"));
+    assert.equal(await host.secrets.mask(PASSWORD), "[masked:DB_PASSWORD]");
+    rmSync(path(".env"));
+    host.secrets.invalidate();
+    assert.equal(await host.secrets.mask(PASSWORD), "[masked:DB_PASSWORD]");
+  });
+});
+
+describe("secrets in a conversation", () => {
+  const everything = ({ server, agent }) => JSON.stringify(server.requests) + readFileSync(agent.session.path, "utf8");
+
+  it("reach neither the model nor the log", async () => {
+    const outside = tempFolder({ ".env": "OTHER_TOKEN=another-project" });
+    const scene = await story({
+      files: { ".env": ENV, "AGENTS.md": `Log in with ${PASSWORD}.`, "a.js": `connect("${PASSWORD}");\n` },
+      model: [
+        calls("bash", { command: "grep -r PASSWORD ." }),
+        calls("grep", { pattern: "connect" }),
+        calls("read", { file_path: ".env" }),
+        calls("read", { file_path: join(outside, ".env") }),
+        calls("edit", { file_path: "a.js", old_string: "connect", new_string: "open" }),
+        says("Done."),
+      ],
+      approvals: ["accept", "accept", "accept"],
+    });
+    assert.equal(
+      (await scene.agent.send({ text: "Go.", attachments: [{ label: "Terminal", text: PASSWORD }] })).reason,
+      "done",
+    );
+    assert.match(scene.results()[0].text, /\.env:DB_PASSWORD=\[masked:DB_PASSWORD\]/);
+    assert.match(scene.results()[3].text, /OTHER_TOKEN=\[masked:OTHER_TOKEN\]/);
+    assert.doesNotMatch(everything(scene), new RegExp(`${PASSWORD}|another-project`));
+  });
+
+  it("are masked in the environment, in a file that is gone, and in a read that starts within one", async () => {
+    const scene = await cliStory({
+      env: { STRIPE_KEY: "stripe-side-1", PGPASSWORD: "postgres-side-1" },
+      homeFiles: { "other/.env": "A_TOKEN=gone-side-1\n" },
+      files: { ".env": ENV, "a.js": `connect("${PASSWORD}");\n` },
+      model: [
+        calls("bash", { command: "env; cat ~/other/.env; rm ~/other/.env" }),
+        calls("read", { file_path: "a.js", column: 12 }),
+        says("Done."),
+      ],
+    });
+    await scene.run("--approve", "all", "Go.");
+    const { raw } = scene.server.requests[2];
+    assert.doesNotMatch(raw, /-side-1|battery/);
+    assert.ok(raw.includes(`PWD=${scene.folder}`));
+  });
+
+  it("are masked from the moment a command makes them", async () => {
+    const scene = await story({
+      files: { "AGENTS.md": "Be brief.", "setup.sh": `mkdir new; echo ${ENV.trim()} | tee new/.env` },
+      model: [calls("bash", { command: "sh setup.sh" }), says("Done.")],
+      approvals: ["accept"],
+    });
+    await scene.send();
+    assert.match(scene.results()[0].text, /DB_PASSWORD=\[masked:DB_PASSWORD\]/);
+    assert.ok(!everything(scene).includes(PASSWORD));
+  });
+
+  it("are never overwritten by their masks, nor copied to another file", async () => {
+    const mask = "[masked:DB_PASSWORD]";
+    const scene = await story({
+      files: { ".env": ENV, "a.js": `connect("${PASSWORD}");\n` },
+      settings: { approve: "all" },
+      model: [
+        calls("edit", { file_path: "a.js", old_string: `connect("${mask}")`, new_string: `open("${mask}", 1)` }),
+        calls("read", { file_path: ".env" }),
+        calls("write", { file_path: ".env", content: `PORT=1\nDB_PASSWORD=${mask}\n` }),
+        calls("write", { file_path: "b.js", content: mask }),
+        calls("bash", { command: `echo 'DB_PASSWORD=${mask}' > .env` }),
+        says("Done."),
+      ],
+    });
+    await scene.send();
+    assert.deepEqual(
+      scene.results().map(({ outcome }) => outcome),
+      ["ok", "ok", "ok", "error", "denied"],
+    );
+    assert.equal(scene.read("a.js"), `open("${PASSWORD}", 1);\n`);
+    assert.equal(scene.read(".env"), `PORT=1\n${ENV}`);
+    assert.throws(() => scene.read("b.js"), /ENOENT/);
+  });
+});
