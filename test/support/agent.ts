@@ -148,7 +148,7 @@ interface CliOptions {
 }
 
 /** Starts dist/cli.js (run `npm run build` first) with no key, no proxy and a home of its own. */
-export function startCli(args: string[], { cwd, env, input }: CliOptions = {}) {
+function startCli(args: string[], { cwd, env, input }: CliOptions = {}) {
   const home = env?.HOME ?? tempFolder();
   const { PATH, SystemRoot, TEMP } = process.env;
   const child = spawn(process.execPath, [join(repository, "dist", "cli.js"), ...args], {
