@@ -9,8 +9,10 @@ export function cutNear(line: string, at: number, step: 1 | -1): number {
 }
 
 /** About `length` characters of a line from `from` on, with the cuts marked. */
-export function clipLine(line: string, from: number, length: number): string {
+export function clip(line: string, length: number, from = 0): string {
   if (line.length <= length) return line;
-  const [start, end] = [cutNear(line, from, -1), cutNear(line, from + length, 1)];
-  return `${start > 0 ? "…" : ""}${line.slice(start, end)}${end < line.length ? "…" : ""}`;
+  const start = cutNear(line, from, -1);
+  const before = cutNear(line, from + length, -1);
+  const end = before > start ? before : cutNear(line, from + length, 1);
+  return `${start > 0 ? "…" : ""}${line.slice(start, end).toWellFormed()}${end < line.length ? "…" : ""}`;
 }

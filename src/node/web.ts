@@ -1,10 +1,10 @@
 import { BlockList, isIP } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Web } from "../core/extending/web-tools";
-import type { HttpResponse } from "../core/model/endpoint";
+import { readBody } from "../core/model/endpoint";
 import { createHttp } from "./http";
 
-const MOST_MEGABYTES = 2;
+const MOST_BYTES = 2 * 2 ** 20;
 
 const PIECE_LENGTH = 8000;
 /** Removed before the page is cut, since the rest of one of these would pass for content in the next piece. */
@@ -36,7 +36,8 @@ export function createWeb(editorFetch: typeof fetch | undefined): Web {
         "accept-encoding": "identity",
       };
       const response = await http({ url, headers, body: undefined, direct: isPrivate, signal });
-      const bytes = await readWithinLimit(response);
+      const bytes = await readBody(response, MOST_BYTES);
+      if (bytes.length > MOST_BYTES) throw new Error("The page is over 2 MB. Look for a smaller one.");
       const location = response.header("location");
       if (location && response.status >= 300 && response.status < 400) return { redirect: new URL(location, url) };
       if (response.status >= 300) throw new Error(`${url.host} answered with status ${response.status}.`);
@@ -52,18 +53,6 @@ function isPrivateAddress(address: string): boolean {
     ranges.addSubnet(network, Number(bits), familyOf(network));
   }
   return ranges.check(address, familyOf(address));
-}
-
-async function readWithinLimit({ body }: HttpResponse): Promise<Buffer> {
-  const pieces: Uint8Array[] = [];
-  let size = 0;
-  for await (const piece of body) {
-    size += piece.length;
-    if (size > MOST_MEGABYTES * 2 ** 20)
-      throw new Error(`The page is over ${MOST_MEGABYTES} MB. Look for a smaller one.`);
-    pieces.push(piece);
-  }
-  return Buffer.concat(pieces);
 }
 
 async function toText(bytes: Buffer, type: string): Promise<string> {

@@ -11,7 +11,7 @@ const FILES = {
   "CHANGELOG.md": "# Changes\n",
   "package.json": JSON.stringify({ scripts: { test: "node test/cart.js", lint: "node --check src/cart.js" } }),
   "src/money.js": "exports.round = (n) => Math.floor(n * 100) / 100;\n",
-  "src/cart.js": `const { round } = require("../money");
+  "src/cart.js": `const { round } = require("./money");
 exports.total = (items, discount) => round(items.reduce((sum, item) => sum + item.price, 0) - discount);
 `,
   "test/cart.js": `const assert = require("node:assert");

@@ -1,4 +1,4 @@
-import { clipLine } from "./clip";
+import { clip } from "../clip";
 import { countBreaks, lineEnd, lineStart } from "./hunks";
 import { rareWords } from "./rare-words";
 
@@ -71,5 +71,5 @@ function clipAround(line: string, wanted: string[]): string {
   if (line.length <= room) return line;
   const present = longestWords(wanted.join(" ")).filter((word) => line.includes(word));
   const word = present.find((one) => line.indexOf(one) === line.lastIndexOf(one)) ?? present[0] ?? "";
-  return clipLine(line, Math.max(0, line.indexOf(word) - (room >> 1)), room);
+  return clip(line, room, Math.max(0, line.indexOf(word) - (room >> 1)));
 }

@@ -1,4 +1,4 @@
-import { clipLine } from "./clip";
+import { clip } from "../clip";
 import type { FileDiff } from "./draft";
 import { countChanges, type Hunk, lineEnd, lineStart, sharedEnds, spliceOf, splitHunks, splitLines } from "./hunks";
 import { sameHunk } from "./merge";
@@ -85,5 +85,5 @@ function changedLines({ removed, added }: Hunk, most: number): string[] {
 }
 
 function marked(mark: string, lines: string[], from = 0): string[] {
-  return lines.map((line, index) => mark + clipLine(line.replace(/\n$/, ""), index === 0 ? from : 0, MAX_LINE_LENGTH));
+  return lines.map((line, index) => mark + clip(line.replace(/\n$/, ""), MAX_LINE_LENGTH, index === 0 ? from : 0));
 }

@@ -1,5 +1,6 @@
+import { clip } from "../clip";
 import { kindOf, MAX_JUDGED, mayHoldFailure, shapeOf } from "./log-lines";
-import { clip, countLines, lastLines } from "./text";
+import { countLines, lastLines } from "./text";
 
 export const LINES_BEFORE = 6;
 export const LINES_AFTER = 30;

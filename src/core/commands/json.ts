@@ -1,4 +1,4 @@
-import { clip } from "./text";
+import { clip } from "../clip";
 
 const LARGE = 8000;
 /** Parsing more than this would hold up the editor. */

@@ -1,5 +1,6 @@
 import { relative, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { clip } from "../clip";
 import type { Host } from "../host";
 import { isInside } from "../workspace";
 import type { Purpose } from "./content";
@@ -7,7 +8,7 @@ import { Excerpt } from "./excerpt";
 import { fold } from "./fold";
 import { looksLikeJson, MAX_JSON_CHARS, reduceJson } from "./json";
 import type { OutputFile } from "./shell";
-import { applyRedraws, clip, countLines } from "./text";
+import { applyRedraws, countLines } from "./text";
 
 /** Up to this many characters, a log is shown as it is. */
 const SHORT_LOG = 4000;

@@ -58,17 +58,3 @@ export function lastLines(text: string, limit: number): string {
   const start = text.indexOf("\n", text.length - limit - 1) + 1;
   return start > 0 && start < text.length ? text.slice(start) : text.slice(-limit);
 }
-
-/** Characters that keys and tokens are made of. Half a token would slip past the mask, so no cut falls inside one. */
-const TOKEN = /[\w+/.~@#$%^&*!-]/;
-
-/** About `length` characters of a long line, from about `from`, with … for what is left out. */
-export function clip(line: string, length: number, from = 0): string {
-  if (line.length <= length) return line;
-  const insideToken = (at: number) => TOKEN.test(line.charAt(at - 1)) && TOKEN.test(line.charAt(at));
-  let start = from;
-  while (start > 0 && from - start < 200 && insideToken(start)) start--;
-  let end = Math.min(line.length, from + length);
-  while (from + length - end < 200 && end > start && insideToken(end)) end--;
-  return `${start > 0 ? "…" : ""}${line.slice(start, end).toWellFormed()}${end < line.length ? "…" : ""}`;
-}

@@ -95,12 +95,17 @@ export class Endpoint {
 }
 
 async function readText(response: HttpResponse): Promise<string> {
+  return (await readBody(response, MAX_PAGE_BYTES)).toString();
+}
+
+/** Stops reading once it has more than `limit` bytes. */
+export async function readBody(response: HttpResponse, limit: number): Promise<Buffer> {
   const pieces: Uint8Array[] = [];
   let size = 0;
   for await (const piece of response.body) {
     pieces.push(piece);
     size += piece.length;
-    if (size > MAX_PAGE_BYTES) break;
+    if (size > limit) break;
   }
-  return Buffer.concat(pieces).toString();
+  return Buffer.concat(pieces);
 }

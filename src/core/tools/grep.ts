@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
 import { t } from "@vscode/l10n";
 import * as z from "zod";
-import { clip, stripControls } from "../commands/text";
+import { clip } from "../clip";
+import { stripControls } from "../commands/text";
 import type { Host } from "../host";
 import { isSecretFile } from "../permissions/sensitive";
 import { globFilter } from "../search/globs";

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
-import { cutNear } from "../changes/clip";
 import { countBreaks, lineEnd } from "../changes/hunks";
+import { cutNear } from "../clip";
 
 const MAX_LINES = 2000;
 const MAX_BYTES = 64 * 1024;
