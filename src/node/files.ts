@@ -5,6 +5,7 @@ import type { Files } from "../core/changes/files";
 import { codeOf } from "../core/errors";
 import type { Host } from "../core/host";
 import type { NodeOptions } from "./host";
+import { isRunning } from "./lock";
 
 /** Up to this size a blocking call is quicker than a trip through the thread pool. */
 export const SMALL_BYTES = 1 << 20;
@@ -21,6 +22,7 @@ export function createFiles(_host: Host, options: Pick<NodeOptions, "encodingOf"
     readBytes: async (path) => readBytes(path, fs.statSync(path).size),
     writeBytes,
     list: async (folder) => unlessMissing(() => fs.readdirSync(folder)) ?? [],
+    removeLeftovers,
     encodingOf: options.encodingOf,
   };
 }
@@ -75,7 +77,7 @@ export async function replaceFile(
   bytes: Uint8Array,
   like?: { mode: number; uid?: number; gid?: number },
 ): Promise<void> {
-  const temporary = join(dirname(path), `.reins-${randomBytes(6).toString("hex")}.tmp`);
+  const temporary = join(dirname(path), `.reins-${process.pid}-${randomBytes(4).toString("hex")}.tmp`);
   try {
     const file = fs.openSync(temporary, "wx", like ? 0o600 : 0o666);
     try {
@@ -90,6 +92,14 @@ export async function replaceFile(
   } catch (error) {
     fs.rmSync(temporary, { force: true });
     throw error;
+  }
+}
+
+function removeLeftovers(path: string): void {
+  const folder = dirname(realPath(path));
+  for (const name of unlessMissing(() => fs.readdirSync(folder)) ?? []) {
+    const writer = /^\.reins-(\d+)-[\da-f]{8}\.tmp$/.exec(name)?.[1];
+    if (writer && !isRunning(Number(writer))) fs.rmSync(join(folder, name), { force: true });
   }
 }
 

@@ -33,7 +33,10 @@ function isLive(path: string, pid: number): boolean {
   const claimedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   // After a restart the number may belong to any process, and in a new container it is often our own.
   const oldest = pid === process.pid ? performance.timeOrigin : Date.now() - uptime() * 1000 - 60_000;
-  if (claimedAt < oldest) return false;
+  return claimedAt >= oldest && isRunning(pid);
+}
+
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -1,5 +1,15 @@
 import assert from "node:assert/strict";
-import { appendFileSync, existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import {
+  appendFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { Agent } from "../../src/core/agent/agent";
 import {
@@ -46,6 +56,22 @@ describe("stored conversations", () => {
       await s.reopen();
     }
     assert.deepEqual(s.server.refusals, []);
+  });
+
+  it("lose the temporary file of a write that a crash cut short, and no other", async () => {
+    const s = await story({
+      model: [calls("write", { file_path: "a.txt", content: "a" }), says("Done.")],
+      settings: { approve: "edits" },
+    });
+    await s.send();
+    const lines = readFileSync(s.agent.session.path, "utf8").split(/(?<=\n)/);
+    writeFileSync(s.agent.session.path, lines.slice(0, s.events("started")[0]!.seq + 1).join(""));
+    const [dead, live] = [spawnSync(process.execPath, ["-v"]).pid, process.pid].map(
+      (pid) => `.reins-${pid}-0123abcd.tmp`,
+    );
+    s.write({ [dead!]: "", [live!]: "" });
+    await s.reopen();
+    assert.deepEqual(readdirSync(s.folder).sort(), [live, "a.txt"]);
   });
 
   const faults = {

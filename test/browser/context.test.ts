@@ -110,9 +110,12 @@ describe("context for a message", () => {
 
   it("says why a file cannot be attached", async () => {
     await editor.hand("drop", "a.zip", new Uint8Array([80, 75, 0, 0]));
-    await editor.notification("a.zip cannot be attached: it is neither text nor an image").waitFor();
     await editor.hand("drop", "huge.png", new Uint8Array(5 * 2 ** 20 + 1));
-    await editor.notification("huge.png cannot be attached: it is over 5 MB").waitFor();
+    // VS Code shows no toast after three in quick succession, as the approvals above can be.
+    await editor.command("Notifications: Show Notifications");
+    const listed = editor.page.locator(".notifications-center");
+    await listed.getByText("a.zip cannot be attached: it is neither text nor an image").waitFor();
+    await listed.getByText("huge.png cannot be attached: it is over 5 MB").waitFor();
     assert.equal(await editor.chips.count(), 0);
     await editor.command("Notifications: Clear All Notifications");
   });

@@ -57,7 +57,7 @@ export class Agent {
   static async open(host: Host, id: string, options: AgentOptions = {}): Promise<Agent> {
     const agent = new Agent(host, await Session.open(host, id, [History, State, Ledger, CacheWatch]), options);
     try {
-      closeInterruptedTurn(agent.session);
+      closeInterruptedTurn(agent);
     } catch (error) {
       // The turn is not interrupted but running elsewhere. It can be read all the same.
       if (!(error instanceof LogInUse)) throw error;
@@ -202,7 +202,7 @@ export class Agent {
     let release: (() => void) | undefined;
     try {
       release = this.session.hold();
-      closeInterruptedTurn(this.session);
+      closeInterruptedTurn(this);
       const ending = work();
       this.setStatus({ kind: "working" });
       const end = await ending;

@@ -13,7 +13,8 @@ export async function answerCalls(agent: Agent, calls: ToolCall[], signal: Abort
   await new Dispatch(agent, {
     signal,
     outputLimit: outputLimitFor(await agent.model(), calls.length),
-    onStart: (call) => session.append({ type: "started", callId: call.id }),
+    onStart: (call, writes) =>
+      session.append({ type: "started", callId: call.id, ...(writes.length > 0 && { writes }) }),
     onResult(result, paths) {
       results.push(session.append(result));
       touched.push(...paths);

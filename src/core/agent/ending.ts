@@ -5,6 +5,7 @@ import { History } from "../session/history";
 import type { Session } from "../session/session";
 import { State } from "../session/state";
 import { StorageError } from "../session/store";
+import type { Agent } from "./agent";
 import { LimitReached } from "./limits";
 
 /** Ends a turn for a cause that is not the model's. The message is for the user. */
@@ -39,11 +40,14 @@ export function closeTurn(session: Session, end: TurnEnd): void {
 }
 
 /** Closes a turn that a crash left open. */
-export function closeInterruptedTurn(session: Session): void {
+export function closeInterruptedTurn({ host, session }: Agent): void {
   if (!isMidTurn(session)) return;
   const release = session.hold();
   try {
-    if (isMidTurn(session)) closeTurn(session, { reason: "interrupted" });
+    if (!isMidTurn(session)) return;
+    const last = session.events.at(-1);
+    if (last?.type === "started") for (const path of last.writes ?? []) host.files.removeLeftovers(path);
+    closeTurn(session, { reason: "interrupted" });
   } finally {
     release();
   }

@@ -9,6 +9,8 @@ export interface Files {
   readBytes(path: string): Promise<Uint8Array>;
   /** Writes all or nothing, to a symlink's target, keeping the mode and creating folders. */
   writeBytes(path: string, bytes: Uint8Array): Promise<void>;
+  /** Removes what a write to this path left beside it when its process was killed. */
+  removeLeftovers(path: string): void;
   /** The names in a folder. Empty when there is no such folder. */
   list(folder: string): Promise<string[]>;
   /** The user's `files.encoding` for this file. */

@@ -26,7 +26,7 @@ export type NewEvent =
   | { type: "notice"; level: "info" | "warning"; text: string }
   | ({ type: "reply"; thinkingMs?: number; stopped?: true; cut?: true } & Omit<AssistantMessage, "role">)
   /** Written before a call that changes anything, so that after a crash it is known to have begun. */
-  | { type: "started"; callId: string }
+  | { type: "started"; callId: string; writes?: string[] }
   | ResultEvent
   | CompactionEvent
   /** Takes back every event from `to` on. Their cost stays in the ledger. */

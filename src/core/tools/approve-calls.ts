@@ -70,7 +70,7 @@ export function unsavedEdits(agent: Agent, proposed: readonly { path: string }[]
   return unsaved.filter((path) => changedFiles.has(path) || proposed.some((file) => file.path === path));
 }
 
-function writtenPaths({ effects }: JudgedCall["prepared"]): string[] {
+export function writtenPaths({ effects }: JudgedCall["prepared"]): string[] {
   return effects.flatMap((effect) => (effect.kind === "write" ? [effect.path] : []));
 }
 

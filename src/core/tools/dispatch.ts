@@ -3,7 +3,7 @@ import type { Agent } from "../agent/agent";
 import { Draft } from "../changes/draft";
 import type { ToolCall } from "../model/model";
 import type { ResultEvent } from "../session/events";
-import { type Approval, approveCalls, runsCommand } from "./approve-calls";
+import { type Approval, approveCalls, runsCommand, writtenPaths } from "./approve-calls";
 import { type CheckedCall, checkCall, type PlannedCall, planCall, type Refusal } from "./plan-call";
 import { maskAndCap, refusalResult, runCall } from "./run-call";
 
@@ -14,8 +14,8 @@ export interface DispatchOptions {
   outputLimit: number;
   /** The user typed this call, so it is not put to them again. What the gate forbids stays forbidden. */
   typedByUser?: boolean;
-  /** Called right before a call that may change something. */
-  onStart?(call: ToolCall): void;
+  /** Called right before a call that may change something, with the files that it is known to write. */
+  onStart?(call: ToolCall, writes: string[]): void;
   /** Called in the order of the calls, with the paths that each one touched. */
   onResult(result: ResultEvent, paths: string[]): void;
 }
@@ -74,7 +74,12 @@ export class Dispatch {
         if (writes(plan) || running.length >= MOST_AT_ONCE) await deliver();
         // Once one edit of a draft is written all are, so each must still report what it did.
         if (!(checked?.edits && changedSincePlanning)) this.options.signal.throwIfAborted();
-        const result = this.start(plan, approval);
+        const writesDraft = checked?.edits && !changedSincePlanning;
+        const result = this.start(
+          plan,
+          approval,
+          writesDraft ? planned.flatMap(({ prepared }) => writtenPaths(prepared)) : [],
+        );
         // It is awaited in its turn, and until then a failure must not count as unhandled.
         result.catch(() => {});
         running.push({ result, plan });
@@ -108,7 +113,7 @@ export class Dispatch {
     return approval;
   }
 
-  private async start(plan: PlannedCall | Refusal, approval: Approval): Promise<ResultEvent> {
+  private async start(plan: PlannedCall | Refusal, approval: Approval, paths: string[]): Promise<ResultEvent> {
     if (!("tool" in plan)) return refusalResult(plan);
     const { call, prepared, verdict } = plan;
     if (approval.allowed.get(call.id) === false) {
@@ -116,7 +121,7 @@ export class Dispatch {
     }
     if (runsCommand(plan) && approval.save.length > 0)
       await this.agent.host.editor?.buffers.save(approval.save.splice(0));
-    if (!verdict.readOnly) this.options.onStart?.(call);
+    if (!verdict.readOnly) this.options.onStart?.(call, paths);
     // A signal of its own: past ten listeners on one, Node warns of a leak.
     const signal = AbortSignal.any([this.options.signal]);
     return runCall(this.agent, plan, verdict.decision === "run" ? verdict.by : "user", signal);
