@@ -4,6 +4,7 @@ import type { Host } from "../core/host";
 import type { Anchors } from "../core/permissions/path-rules";
 import { isWellFormed, parseRule, type RuleSet } from "../core/permissions/rules";
 import { workingFolder } from "../core/workspace";
+import { claudeSettings } from "./claude-settings";
 import type { ConsentSubject } from "./consent";
 import { readSettingsFile, type SettingsFile } from "./settings-file";
 import { StoredRecord } from "./stored-record";
@@ -35,15 +36,8 @@ export class RuleFiles {
 
   /** Claude Code's settings, in each open folder and in the user's home. */
   shared(): (RuleFile & { consent(): ConsentSubject })[] {
-    const { roots, userHome } = this.host.workspace;
-    const personal = join(userHome, ".claude", "settings.json");
-    const paths = roots.flatMap((root) =>
-      ["settings.json", "settings.local.json"].map((name) => join(root, ".claude", name)),
-    );
-    return [...new Set([personal, ...paths])].map((path) => {
-      const fromRepository = path !== personal;
-      const root = dirname(dirname(path));
-      const anchors = this.anchors(fromRepository ? { cwd: root, project: root } : { project: dirname(path) });
+    return claudeSettings(this.host.workspace).map(({ path, project, fromRepository }) => {
+      const anchors = this.anchors(fromRepository ? { cwd: project, project } : { project: dirname(path) });
       const rules = this.rulesOf(path, readSettingsFile(path), anchors);
       const consent = () => ({
         key: `allow:${path}`,

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { t } from "@vscode/l10n";
 import type { DayBook } from "../core/cost/budget";
 import { addTo, type Cost } from "../core/cost/money";
-import { codeOf, messageOf } from "../core/errors";
+import { messageOf } from "../core/errors";
 import { StorageError } from "../core/session/store";
 import { localDay } from "../core/time";
+import { isRunning } from "./lock";
 
 type Reservation = { id: string; reserved: Cost; pid: number; at: number };
 type Line = Reservation | { id: string; spent: Cost } | { raised: Cost };
@@ -34,7 +35,7 @@ export class DayFile implements DayBook {
     this.catchUp();
     const totals = { spent: { ...this.day.spent }, reserved: {}, raised: this.day.raised };
     for (const open of this.day.open.values())
-      addTo(this.isRunning(open) ? totals.reserved : totals.spent, open.reserved);
+      addTo(this.isUnderWay(open) ? totals.reserved : totals.spent, open.reserved);
     return totals;
   }
 
@@ -95,12 +96,8 @@ export class DayFile implements DayBook {
     }
   }
 
-  private isRunning({ pid, at }: Reservation): boolean {
-    try {
-      return this.now() - at < LONGEST_CALL_MS && process.kill(pid, 0);
-    } catch (error) {
-      return codeOf(error) === "EPERM";
-    }
+  private isUnderWay({ pid, at }: Reservation): boolean {
+    return this.now() - at < LONGEST_CALL_MS && isRunning(pid);
   }
 }
 

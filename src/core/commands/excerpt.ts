@@ -1,6 +1,7 @@
+import { countBreaks } from "../changes/hunks";
 import { clip } from "../clip";
 import { kindOf, MAX_JUDGED, mayHoldFailure, shapeOf } from "./log-lines";
-import { countLines, lastLines } from "./text";
+import { lastLines } from "./text";
 
 export const LINES_BEFORE = 6;
 export const LINES_AFTER = 30;
@@ -24,7 +25,7 @@ export class Excerpt {
   /** Takes whole lines. */
   add(lines: string): void {
     if (this.keptChars < END_CHARS || this.lineCount < this.keepThrough || mayHoldFailure(lines)) this.scan(lines);
-    else this.lineCount += countLines(lines);
+    else this.lineCount += countBreaks(lines);
     this.tail = lastLines(this.tail + lines, END_CHARS);
   }
 

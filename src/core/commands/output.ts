@@ -1,5 +1,6 @@
 import { relative, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { countBreaks } from "../changes/hunks";
 import { clip } from "../clip";
 import type { Host } from "../host";
 import { isInside } from "../workspace";
@@ -8,7 +9,7 @@ import { Excerpt } from "./excerpt";
 import { fold } from "./fold";
 import { looksLikeJson, MAX_JSON_CHARS, reduceJson } from "./json";
 import type { OutputFile } from "./shell";
-import { applyRedraws, countLines } from "./text";
+import { applyRedraws } from "./text";
 
 /** Up to this many characters, a log is shown as it is. */
 const SHORT_LOG = 4000;
@@ -59,7 +60,7 @@ export class Output {
     if (purpose === "log") return folded(excerpt, foldLimit, 0, whole);
     const pageLimit = Math.min(PAGE, limit) - (purpose === "mixed" ? foldLimit : 0);
     const page = start.slice(0, start.lastIndexOf("\n", pageLimit) + 1);
-    const shown = countLines(page);
+    const shown = countBreaks(page);
     const paged =
       shown === 0
         ? `${clip(start, pageLimit)}\n[Part of line 1 of ${excerpt.lineCount}.`

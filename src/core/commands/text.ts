@@ -46,12 +46,6 @@ function lastDrawing(line: string): string {
   return shown.join("");
 }
 
-export function countLines(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
-  return count;
-}
-
 /** The whole lines among the last `limit` characters, or those characters if they are all of one line. */
 export function lastLines(text: string, limit: number): string {
   if (text.length <= limit) return text;

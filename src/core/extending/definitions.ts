@@ -7,6 +7,7 @@ import { estimateTokens } from "../context/tokens";
 import { shareOfWindow } from "../context/window";
 import { messageOf } from "../errors";
 import type { Host } from "../host";
+import { SKILL_FOLDERS } from "../permissions/paths";
 import { firstLine } from "../text";
 import { mayRead } from "../tools/authorize";
 import { type Fields, splitFrontMatter, textField } from "./front-matter";
@@ -28,8 +29,8 @@ export interface Definition {
 /** Earlier places win, and the project's come before the user's. */
 const PLACES: Record<DefinitionKind, { project: string[]; home: string[] }> = {
   skill: {
-    project: [".agents/skills", ".claude/skills", ".github/skills"],
-    home: [".agents/skills", ".claude/skills"],
+    project: [...SKILL_FOLDERS, ".github/skills"],
+    home: SKILL_FOLDERS,
   },
   command: { project: [".claude/commands", ".github/prompts"], home: [".claude/commands"] },
   agent: { project: [".claude/agents"], home: [".claude/agents"] },

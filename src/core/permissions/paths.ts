@@ -10,7 +10,8 @@ import { isProtectedFile, isSecretFile } from "./sensitive";
 /** `list` learns a file's name and size, and nothing of what it holds. */
 export type Access = "list" | "read" | "write";
 
-const SKILL_FOLDERS = [".agents/skills", ".claude/skills"];
+/** In the user's home. Skills are loaded from these, so they are read without asking. */
+export const SKILL_FOLDERS = [".agents/skills", ".claude/skills"];
 
 /** What it takes to touch a path, judged by where its symlinks lead. */
 export async function pathNeed(host: Host, access: Access, path: string): Promise<Need> {

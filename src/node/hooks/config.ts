@@ -1,8 +1,8 @@
-import { join } from "node:path";
 import { t } from "@vscode/l10n";
 import * as z from "zod";
 import { messageOf } from "../../core/errors";
 import type { Workspace } from "../../core/workspace";
+import { claudeSettings, type SettingsPlace } from "../claude-settings";
 import type { ConsentSubject } from "../consent";
 import { readSettingsFile, type SettingsFile } from "../settings-file";
 
@@ -27,15 +27,11 @@ const hookSchema = () =>
 
 const parsed = new WeakMap<SettingsFile, HookFile>();
 
-export function hookFiles({ roots, userHome }: Workspace): HookFile[] {
-  const personal = { path: join(userHome, ".claude", "settings.json"), project: roots[0] ?? userHome };
-  const shared = roots.flatMap((project) =>
-    ["settings.json", "settings.local.json"].map((name) => ({ path: join(project, ".claude", name), project })),
-  );
-  return [personal, ...shared.filter(({ path }) => path !== personal.path)].flatMap((place) => {
+export function hookFiles(workspace: Workspace): HookFile[] {
+  return claudeSettings(workspace).flatMap((place) => {
     const source = readSettingsFile(place.path);
     if (!source.value.hooks || source.value.disableAllHooks === true) return [];
-    const file = parsed.get(source) ?? parseHooks(source, place, place !== personal);
+    const file = parsed.get(source) ?? parseHooks(source, place);
     parsed.set(source, file);
     return [file];
   });
@@ -55,11 +51,7 @@ export function commandLine({ command, args }: Hook): string {
   return args ? JSON.stringify([command, ...args]) : command;
 }
 
-function parseHooks(
-  source: SettingsFile,
-  { path, project }: { path: string; project: string },
-  fromRepository: boolean,
-): HookFile {
+function parseHooks(source: SettingsFile, { path, project, fromRepository }: SettingsPlace): HookFile {
   const hooks: Hook[] = [];
   const problems = source.problem ? [source.problem] : [];
   // What could be made out of a broken file may not be what its author meant to run.
