@@ -1,21 +1,24 @@
 // npm test: lint, types, unused code and every suite. With files or folders as arguments: only those suites.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { offline } from "./lib/offline";
 import { root } from "./lib/paths";
 import { type Command, run, runScript } from "./lib/processes";
 import { ensureTool, findChromium, installLine } from "./lib/programs";
-import { scratchFolder } from "./lib/scratch";
+import { failure, type Result, runSuites } from "./lib/suites";
 import { build, packageExtension } from "./lib/vsix";
 
-const total = { passed: 0, failed: 0, skipped: 0 };
-const problems: string[] = [];
+const results: Result[] = [];
+/** Printed last, since a log is often read, or kept, from its end. */
+const remarks: string[] = [];
 
 runScript(async () => {
-  await runAll().catch((error) => fail(error.message));
-  const { passed, failed, skipped } = total;
-  console.log([...problems, `${passed} passed, ${failed} failed${skipped ? `, ${skipped} skipped` : ""}`].join("\n"));
+  await runAll().catch((error) => results.push(failure(error.message)));
+  const having = (wanted: Result["outcome"]) => results.filter(({ outcome }) => outcome === wanted);
+  const [passed, failed, skipped] = [having("passed").length, having("failed").length, having("skipped").length];
+  const total = `${passed} passed, ${failed} failed${skipped ? `, ${skipped} skipped` : ""}`;
+  console.log([...remarks, ...having("failed").map((result) => `Failed: ${describe(result)}`), total].join("\n"));
   return failed ? 1 : 0;
 });
 
@@ -33,18 +36,29 @@ async function runAll() {
   else await build();
   if (positionals.length === 0 && !values.grep) {
     for (const check of ["lint", "types", "unused"]) {
-      if ((await run(["npm", "run", "--silent", check])) !== 0) fail(`npm run ${check} failed.`);
+      if ((await run(["npm", "run", "--silent", check])) !== 0) results.push(failure(`npm run ${check}`));
     }
   }
 
-  if (plain.length) await runSuites("plain", offline(mocha(...grep, ...plain)));
+  await test(plain, (files) => offline(mocha(...grep, ...files)));
   if (await editorIsReady([...host, ...browser])) {
-    const runHost: Command = [process.execPath, "--import=tsx", "test/support/editor/run-host.ts", ...grep, ...host];
-    if (host.length) await runSuites("extension host", offline(runHost));
-    if (browser.length) await runSuites("browser", offline(mocha("--timeout=180000", ...grep, ...browser)));
+    const runHost: Command = [process.execPath, "--import=tsx", "test/support/editor/run-host.ts"];
+    await test(host, (files) => offline([...runHost, ...grep, ...files]));
+    await test(browser, (files) => offline(mocha("--timeout=180000", ...grep, ...files)));
   }
   // Installing needs the npm registry, so this suite alone keeps the network.
-  if (install.length) await runSuites("install", mocha(...grep, ...install));
+  await test(install, (files) => mocha(...grep, ...files));
+}
+
+async function test(files: string[], commandFor: (files: string[]) => Command) {
+  if (files.length === 0) return;
+  const outcome = await runSuites(files, commandFor);
+  results.push(...outcome.results);
+  remarks.push(...outcome.unsteady.map((result) => `Failed once, then passed: ${describe(result)}`));
+}
+
+function describe({ title, file, error }: Result): string {
+  return `${title}${file ? ` (${relative(root, file)})` : ""}${error ? `: ${error.split("\n")[0]}` : ""}`;
 }
 
 function testFiles(path: string): string[] {
@@ -66,18 +80,8 @@ function byKind(files: string[]) {
 }
 
 function mocha(...args: string[]): Command {
-  const reporter = require.resolve("./lib/counting-reporter.cjs");
+  const reporter = require.resolve("./lib/results-reporter.cjs");
   return [process.execPath, require.resolve("mocha/bin/mocha.js"), "--exit", "--reporter", reporter, ...args];
-}
-
-async function runSuites(kind: string, command: Command) {
-  const file = join(scratchFolder(), "counts.json");
-  const code = await run(command, { env: { ...process.env, REINS_TEST_COUNTS: file } });
-  if (!existsSync(file)) return fail(`The ${kind} suites ended early, with exit code ${code}.`);
-  const counts: typeof total = JSON.parse(readFileSync(file, "utf8"));
-  for (const key of ["passed", "failed", "skipped"] as const) total[key] += counts[key];
-  if (counts.failed) problems.push(`${counts.failed} failed in the ${kind} suites.`);
-  else if (code !== 0) fail(`The ${kind} suites ended with exit code ${code}.`);
 }
 
 /** Whether the editor suites can run. If not, each file counts as skipped, or in CI as failed. */
@@ -87,12 +91,8 @@ async function editorIsReady(files: string[]): Promise<boolean> {
   if (!findChromium()) missing.push("Chromium: sudo apt-get install chromium (or set REINS_CHROMIUM to Chrome's path)");
   else if (!(await ensureTool("code-server"))) missing.push(`code-server: ${installLine("code-server")}`);
   if (missing.length === 0) return true;
-  problems.push(`Skipped: ${files.join(", ")}`, ...missing.map((line) => `Install ${line}`));
-  total[process.env.CI === "true" ? "failed" : "skipped"] += files.length;
+  remarks.push(`Skipped: ${files.join(", ")}`, ...missing.map((line) => `Install ${line}`));
+  const outcome = process.env.CI === "true" ? "failed" : "skipped";
+  results.push(...files.map((title): Result => ({ outcome, title })));
   return false;
-}
-
-function fail(problem: string) {
-  total.failed++;
-  problems.push(problem);
 }

@@ -3,7 +3,7 @@ require("tsx/cjs");
 const { readdirSync } = require("node:fs");
 const { join } = require("node:path");
 const { Mocha } = require("mocha");
-const reporter = require("../../scripts/lib/counting-reporter.cjs");
+const reporter = require("../../scripts/lib/results-reporter.cjs");
 
 exports.run = async () => {
   const all = readdirSync(__dirname).filter((name) => name.endsWith(".test.ts"));
