@@ -13,9 +13,11 @@ export function stdioTransport(sdk: typeof Sdk, tree: ProcessTree, log: (text: s
       stdin?.on("error", () => {});
       stderr?.setEncoding("utf8").on("data", log);
       stdout?.on("data", receive);
-      void tree.exited
+      // Its last answer, or the reason why it gave up, may arrive after the news of its exit.
+      void tree
+        .drain(new Promise((closed) => tree.child.on("close", closed)))
         .then(
-          (code) => log(`exit ${code}`),
+          () => log(`exit ${tree.exitCode}`),
           (error) => log(String(error)),
         )
         .then(() => transport.onclose?.());

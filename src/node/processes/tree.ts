@@ -12,6 +12,9 @@ const WINDOWS = process.platform === "win32";
 /** Time to tidy up, for example for git to remove its lock, that still lets Stop feel instant. */
 const GRACE_MS = 40;
 const DRAIN_MS = 60;
+/** A process that we may not signal, or that is stuck in the kernel, must not hold up Stop for longer. */
+const KILL_MS = 1000;
+const POLL_MS = 5;
 
 /** Starts processes whose whole tree can be ended, and is ended when this process dies in any way. */
 export class ProcessTrees {
@@ -84,14 +87,11 @@ export class ProcessTree {
   /** Waits for the exit and the end of the output. A process left behind may hold that open. False if one does. */
   async drain(outputClosed: Promise<unknown>): Promise<boolean> {
     await this.exited;
-    return new Promise((resolve) => {
-      // If we were busy when the time ran out, what is in the pipe still gets its turn to be read.
-      const timer = setTimeout(() => setImmediate(resolve, false), DRAIN_MS);
-      void outputClosed.then(() => {
-        clearTimeout(timer);
-        resolve(true);
-      });
-    });
+    // In steps, so that on a busy machine the time cannot run out before the pipe has had its turns to be read.
+    for (let waited = 0; waited < DRAIN_MS; waited += POLL_MS) {
+      if (await Promise.race([outputClosed.then(() => true), sleep(POLL_MS, false)])) return true;
+    }
+    return false;
   }
 
   /** Whether anything is left in its process group. Cheap when nothing is. */
@@ -109,13 +109,12 @@ export class ProcessTree {
       // Listed first, because a child whose parent has died can no longer be traced to it.
       const members = await membersOf(pid, this.marker);
       for (const each of new Set([-pid, ...members])) send(each, "SIGTERM");
-      const deadline = performance.now() + GRACE_MS;
-      while (performance.now() < deadline && members.some((each) => send(each, 0) && !isZombie(each))) await sleep(5);
+      await untilGone(members, GRACE_MS);
       const survivors = [...members, ...(await membersOf(pid, this.marker))];
       for (const each of [-pid, ...survivors]) send(each, "SIGKILL");
+      await untilGone(survivors, KILL_MS);
     }
-    // A process that we may not signal, or that is stuck in the kernel, must not hold up Stop.
-    await Promise.race([this.exited, sleep(1000, undefined, { ref: false })]);
+    await Promise.race([this.exited, sleep(KILL_MS, undefined, { ref: false })]);
     this.release();
   }
 
@@ -137,6 +136,11 @@ export class ProcessTree {
       execFile(file, args, { windowsHide: true }, done).stdin?.on("error", done).end(this.lifetime),
     );
   }
+}
+
+async function untilGone(pids: readonly number[], limitMs: number): Promise<void> {
+  const deadline = performance.now() + limitMs;
+  while (performance.now() < deadline && pids.some((pid) => send(pid, 0) && !isZombie(pid))) await sleep(1);
 }
 
 /** False when there is no such process. */
