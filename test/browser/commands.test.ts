@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { FAMILY, familyIn, isAlive, until } from "../commands/support";
+import { story } from "../support/agent";
 import { launchEditor } from "../support/editor";
 import { calls, says, startModelServer } from "../support/model-server";
 
@@ -92,10 +93,11 @@ describe("commands in the editor", () => {
     await turn([calls("bash", { command: "echo pid $$ | tee pid; sleep 600", run_in_background: true })]);
     await editor.panel.getByRole("button", { name: "Show output" }).click();
     await editor.terminal.getByText(/pid \d+/).waitFor();
+    const pid = await until(() => Number(readFileSync(join(editor.folder, "pid"), "utf8").slice(4)));
     await editor.screenshot("jobs");
     await editor.panel.getByRole("button", { name: "Stop job" }).click();
     await editor.panel.getByText("Background jobs").waitFor({ state: "detached" });
-    assert.equal(isAlive(Number(readFileSync(join(editor.folder, "pid"), "utf8").slice(4))), false);
+    await until(() => !isAlive(pid));
   });
 
   it("ends jobs when the window is reloaded", async () => {
@@ -106,20 +108,20 @@ describe("commands in the editor", () => {
   });
 
   it("confines commands once sandbox mode is switched on", async function () {
+    if (!(await (await story()).host.shell.canSandbox())) this.skip();
     await editor.openPanel();
     await editor.command("Reins: Toggle Sandbox Mode");
-    const refusal = editor.notification("has no sandbox");
-    await editor.page.getByText("sandbox mode is on").or(refusal).first().waitFor();
-    if (await refusal.isVisible()) this.skip();
+    const mode = editor.panel.getByRole("button", { name: /^Mode: .*, in a sandbox$/ });
+    await mode.waitFor();
     const [result] = await turn([calls("bash", { command: "touch made .vscode/refused" })]);
     assert.match(result, /Sandboxed/);
     assert.deepEqual(
       ["made", ".vscode/refused"].map((name) => existsSync(join(editor.folder, name))),
       [true, false],
     );
-    await editor.panel.getByRole("button", { name: /^Mode: .*, in a sandbox$/ }).click();
+    await mode.click();
     await editor.panel.getByRole("menuitemcheckbox", { name: /^Sandbox/, checked: true }).click();
     await editor.panel.getByRole("button", { name: /^Mode: \w+$/ }).waitFor();
-    await editor.page.getByText("sandbox mode is off").first().waitFor();
+    assert.deepEqual(await turn([calls("bash", { command: "touch .vscode/allowed" })]), ["(no output)"]);
   });
 });

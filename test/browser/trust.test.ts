@@ -7,8 +7,7 @@ import { calls, callsAll } from "../support/model-server";
 const WIDER = { "reins.approve": "all", "reins.providers": { test: { baseUrl: "not an address" } } };
 const edit = { file_path: "a.txt", old_string: "old", new_string: "new" };
 
-describe("a repository that asks for more", function () {
-  this.bail(true);
+describe("a repository that asks for more", () => {
   let editor: Reviewing;
   const banner = () => editor.panel.getByText("Restricted Mode");
   before(async () => {

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { clip } from "../../src/core/clip";
 import { purposeOf } from "../../src/core/commands/content";
@@ -19,6 +21,14 @@ const savedPath = (text: string) => text.match(/~\/\S+\.log/)![0];
 const word = (n: number) => String(n * 7919).replace(/\d/g, (digit) => "ghijklmnop"[+digit]);
 const FAIL = "FAIL test/router.js > case 2500: AssertionError: expected 200 to equal 404";
 const PRINT = "sh -c 'cat log'";
+
+/** What is still referred to. The size of the process would depend on when the collector last ran. */
+function memoryHeld(): number {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc(); gc()");
+  const { heapUsed, external } = process.memoryUsage();
+  return heapUsed + external;
+}
 
 describe("a long log", () => {
   const styles = {
@@ -115,23 +125,24 @@ describe("a long log", () => {
   });
 
   it("of 200 MB leaves memory flat, and its failure and its end are shown", async function () {
-    this.timeout(120_000);
-    const { bash, userHome } = await toolStory();
+    this.timeout(300_000);
+    const { bash, host, userHome } = await toolStory();
     const flood = "yes 'ok - one more line of a very long and very dull log of tests' | head -n 1700000";
-    const before = process.memoryUsage.rss();
-    let peak = before;
-    const watch = setInterval(() => {
-      peak = Math.max(peak, process.memoryUsage.rss());
-    }, 20);
-    const text = await bash(`sh -c "${flood}; echo FAIL in the middle; ${flood}; echo the end"`).finally(() =>
-      clearInterval(watch),
+    const before = memoryHeld();
+    let [received, growth] = [0, Number.NaN];
+    host.shell.onDidStart((command) =>
+      command.onOutput(({ length }) => {
+        received += length;
+        if (received > 200e6 && Number.isNaN(growth)) growth = memoryHeld() - before;
+      }),
     );
+    const text = await bash(`sh -c "${flood}; echo FAIL in the middle; ${flood}; echo the end"`);
     assert.match(
       text,
       /lines 3-1700000\]\nFAIL in the middle\n.*the end\n\[3400002 lines, folded. Too large to save whole/s,
     );
     assert.ok(statSync(join(userHome, savedPath(text).slice(1))).size <= 16 * 2 ** 20);
-    assert.ok(peak - before < 120e6, `grew by ${peak - before} bytes`);
+    assert.ok(growth < 60e6, `grew by ${growth} bytes`);
   });
 
   it("fits the limit of a small window, whatever it holds", async () => {

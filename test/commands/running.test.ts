@@ -1,11 +1,31 @@
 import assert from "node:assert/strict";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { mock } from "node:test";
 import { disposeHost } from "../../src/node/host";
 import { spawnServer } from "../../src/node/shell";
 import { cliStory, story } from "../support/agent";
 import { calls, says } from "../support/model-server";
 import { FAMILY, familyIn, isAlive, toolStory, until, withEnv } from "./support";
+
+/** As in an editor: started from a terminal, Reins would not wait for the login shell. */
+async function withLoginShell(test: () => Promise<void>) {
+  const { isTTY } = process.stderr;
+  process.stderr.isTTY = false;
+  await withEnv({ SHELL: "/bin/bash" }, test).finally(() => Object.assign(process.stderr, { isTTY }));
+}
+
+/** Makes a deadline of this length pass when the test says so, and not before. */
+function holdDeadline(ms: number): () => void {
+  const real = setTimeout;
+  let pass = () => {};
+  mock.method(globalThis, "setTimeout", (action, delay, ...args) => {
+    if (delay === ms) pass = action;
+    return real(action, delay, ...args);
+  });
+  return () => pass();
+}
+const AN_HOUR = 3_600_000;
 
 describe("running a command", () => {
   it("returns what it printed and no more, and the exit code when it failed", async () => {
@@ -71,7 +91,7 @@ describe("running a command", () => {
     }));
 
   it("finds programs on the login shell's PATH, and asks that shell only once", () =>
-    withEnv({ SHELL: "/bin/bash" }, async () => {
+    withLoginShell(async () => {
       const { bash, userHome, newHost } = await toolStory({
         homeFiles: {
           ".bash_profile": "echo Welcome; . ~/.bashrc",
@@ -86,7 +106,7 @@ describe("running a command", () => {
     }));
 
   it("runs although the login shell gives no answer, and does not ask it again", () =>
-    withEnv({ SHELL: "/bin/bash" }, async () => {
+    withLoginShell(async () => {
       const { bash, userHome, newHost } = await toolStory({
         homeFiles: { ".bash_profile": "echo x >> ~/logins; exec cat" },
       });
@@ -96,7 +116,7 @@ describe("running a command", () => {
     }));
 
   it("can be stopped while the login shell is still starting", () =>
-    withEnv({ SHELL: "/bin/bash" }, async () => {
+    withLoginShell(async () => {
       const {
         host,
         folder: cwd,
@@ -124,11 +144,16 @@ describe("running a command", () => {
 });
 
 describe("ending a process tree", () => {
+  afterEach(() => mock.restoreAll());
+
   it("happens at the timeout, and the result says so", async () => {
-    const { bash } = await toolStory();
-    const text = await bash("sleep 600 & echo $!; wait", { timeoutMs: 1000 });
-    assert.match(text, /^\d+\n\[Timed out after 1 s; its process tree was ended/);
-    assert.equal(isAlive(Number.parseInt(text, 10)), false);
+    const { agent, bash } = await toolStory();
+    assert.match(await bash("sleep 600", { timeoutMs: 1 }), /^\[Timed out after 0.001 s/);
+    const timeOut = holdDeadline(AN_HOUR);
+    agent.onActivity(({ type }) => type === "output" && timeOut());
+    const text = await bash("sleep 600 & echo $!; wait", { timeoutMs: AN_HOUR });
+    assert.match(text, /^\d+\n\[Timed out after 3600 s; its process tree was ended/);
+    await until(() => !isAlive(Number.parseInt(text, 10)));
   });
 
   it("happens on Stop, and what was printed is kept", async () => {
@@ -243,6 +268,8 @@ describe("jobs", () => {
 });
 
 describe("helpers", () => {
+  afterEach(() => mock.restoreAll());
+
   it("get input and variables, and their streams stay apart", async () => {
     const { host } = await toolStory();
     const result = await host.shell.capture("cat; echo $NAME >&2; exit 2", { stdin: "输入", env: { NAME: "hook" } });
@@ -253,7 +280,11 @@ describe("helpers", () => {
 
   it("are bounded in time and size, and stop on a signal", async () => {
     const { host, path } = await toolStory();
-    const flood = await host.shell.capture("yes", { timeoutMs: 500, maxChars: 4 });
+    const timeOut = holdDeadline(AN_HOUR);
+    const flooding = host.shell.capture("yes | head -n 500000; touch full; yes", { timeoutMs: AN_HOUR, maxChars: 4 });
+    await until(() => existsSync(path("full")));
+    timeOut();
+    const flood = await flooding;
     assert.deepEqual([flood.stdout, flood.timedOut, flood.truncated], ["y\ny\n", true, true]);
     const controller = new AbortController();
     const running = host.shell.capture("touch begun; sleep 600", { signal: controller.signal });

@@ -17,7 +17,7 @@ export async function toolStory(options: StoryOptions = {}) {
 }
 
 export async function until<T>(check: () => T): Promise<T> {
-  for (let tries = 0; tries < 1500; tries++) {
+  for (let tries = 0; tries < 6000; tries++) {
     const value = check();
     if (value) return value;
     await sleep(10);

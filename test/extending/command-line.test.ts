@@ -61,7 +61,7 @@ describe("a set-up on the command line", function () {
 
   it("lets a short async hook finish before it exits, and ends a long one without calling that a failure", async () => {
     const files = hooks({
-      Stop: { ...node("fs.writeFileSync('told', '')"), async: true },
+      Stop: { command: "touch", args: ["told"], async: true },
       SessionStart: { ...node("setInterval(() => {}, 1000)"), async: true },
     });
     const s = await cliStory({ files, model: [says("Done.")] });

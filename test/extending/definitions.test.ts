@@ -49,7 +49,7 @@ describe("skills and slash commands", () => {
   it("cost no tokens when there are none", async () => {
     const s = await story({ server: { fallback } });
     await s.send();
-    assert.doesNotMatch(s.server.requests[0]!.raw, /skill|mcp/i);
+    assert.doesNotMatch(s.server.requests[0]!.raw.replaceAll(s.folder, ""), /skill|mcp/i);
   });
 
   it("are listed by name and description, and load on use", async () => {

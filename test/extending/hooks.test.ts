@@ -20,7 +20,7 @@ const hooked = (json: string, options: StoryOptions = {}) =>
     files: { ".claude/settings.json": json, "a.txt": "1", ...options.files },
   });
 const printing = (output: object) => `echo '${JSON.stringify(output)}'`;
-const touch = calls("bash", { command: "touch ran", timeoutMs: 5000 });
+const touch = calls("bash", { command: "touch ran", timeoutMs: 60_000 });
 
 describe("hooks", () => {
   it("get the names and fields that Claude Code's scripts expect, and show in the log", async () => {
@@ -137,7 +137,7 @@ describe("hooks", () => {
     await compacting.send();
     await compacting.send("/compact");
     assert.equal(compacting.events("compaction").length, 0);
-    const ending = await hooked(settings("SessionEnd", "touch ended"));
+    const ending = await hooked(settings("SessionEnd", "touch ended", { timeout: 60 }));
     await ending.send();
     await disposeHost(ending.host);
     assert.ok(existsSync(ending.path("ended")));

@@ -146,7 +146,7 @@ describe("MCP", function () {
     await s.send();
     assert.deepEqual(shown, ['touch "ran it"\nenv: {"A":"1"}']);
     assert.deepEqual([existsSync(s.path("ran it")), s.host.extensions.servers.states()[0]!.state], [false, "declined"]);
-    assert.doesNotMatch(s.server.requests[0]!.raw, /mcp/i);
+    assert.doesNotMatch(s.server.requests[0]!.raw.replaceAll(s.folder, ""), /mcp/i);
   });
 
   it("tells the model why a server did not start, and names the line of a broken file", async () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { generateKeyPairSync } from "node:crypto";
+import { createHash } from "node:crypto";
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { cliStory, story, tempFolder } from "../support/agent";
@@ -9,8 +9,9 @@ const PASSWORD = "c0rrect-h0rse-battery";
 const ENV = `DB_PASSWORD=${PASSWORD}\n`;
 /** Put together here, so that no scanner takes this file for a leak. */
 const token = (start: string, length: number) => start + "a1B2c3D4e5".repeat(9).slice(0, length);
-const privateKey = () =>
-  generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "pkcs8", format: "pem" }) as string;
+const pem = (body: string) => ["-----BEGIN", `PRIVATE KEY-----\n${body}\n-----END`, "PRIVATE KEY-----\n"].join(" ");
+const privateKey = (seed: string) =>
+  pem(createHash("shake256", { outputLength: 138 }).update(seed).digest("base64").replace(/.{64}/g, "$&\n"));
 const bodyOf = (key: string) => key.split("\n").filter((line) => line && !line.startsWith("-"));
 
 describe("masking", () => {
@@ -58,13 +59,14 @@ BYPASS_LIST=intranet\nTZ=Asia/Shanghai\nAUTHOR=somebody\nMONKEY=capuchin\nAUTH_D
   });
 
   it("masks keys line by line, in key files, in .env files and in plain sight", async () => {
-    const [inFile, quoted, escaped, unknown] = [privateKey(), privateKey(), privateKey(), privateKey()];
+    const [inFile, quoted, escaped, unknown] = ["a", "b", "c", "d"].map(privateKey);
+    const dull = pem("A".repeat(64));
     const files = {
       "tls/server.key": inFile.replaceAll("\n", "\r\n"),
-      ".env": `A="${quoted}"\nB=${JSON.stringify(escaped)}`,
+      ".env": `A="${quoted}"\nB=${JSON.stringify(escaped)}\nC=${JSON.stringify(dull)}`,
     };
     const { mask } = (await story({ files })).host.secrets;
-    for (const line of [inFile, quoted, escaped].flatMap(bodyOf))
+    for (const line of [inFile, quoted, escaped, dull].flatMap(bodyOf))
       assert.match(await mask(`f:2:${line}`), /^f:2:\[masked:\S+\]$/);
     for (const text of [
       unknown,

@@ -84,7 +84,7 @@ function fields(file: string, text: string): Entry[] {
 }
 
 function secretParts([name, value]: Entry): Entry[] {
-  const named = namesSecret(name);
+  const named = namesSecret(name) || value.includes("PRIVATE KEY-----");
   const lines = value.split(/\r?\n|(?:\\r)?\\n/).map((line) => line.trim());
   let parts: string[];
   if (/^[\w+.:-]+:\/\//.test(value)) parts = urlSecrets(value);
