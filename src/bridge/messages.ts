@@ -2,13 +2,20 @@ import type { ComposerToHost, ComposerToPanel } from "./composer";
 import type { CostToHost, CostToPanel } from "./cost";
 import type { HistoryToHost, HistoryToPanel } from "./history";
 import type { JobsToHost, JobsToPanel } from "./jobs";
-import type { PanelToHost } from "./panel";
+import type { FocusRequest, PanelToHost } from "./panel";
 import type { ReviewToHost, ReviewToPanel } from "./review";
 import type { SetupToHost, SetupToPanel } from "./setup";
 import type { TranscriptToHost, TranscriptToPanel } from "./transcript";
 
 export type ToPanel =
-  TranscriptToPanel | ComposerToPanel | ReviewToPanel | JobsToPanel | CostToPanel | SetupToPanel | HistoryToPanel;
+  | FocusRequest
+  | TranscriptToPanel
+  | ComposerToPanel
+  | ReviewToPanel
+  | JobsToPanel
+  | CostToPanel
+  | SetupToPanel
+  | HistoryToPanel;
 
 export type ToHost =
   | PanelToHost

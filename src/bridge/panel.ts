@@ -11,4 +11,7 @@ export interface Memory {
   values: Record<string, unknown>;
 }
 
-export type PanelToHost = { type: "ready" } | { type: "panel/memory"; memory: Memory };
+/** Asks the page to take the keyboard. Some browsers do not let it, which it reports. */
+export type FocusRequest = { type: "panel/focus" };
+
+export type PanelToHost = { type: "ready" | "panel/focusRefused" } | { type: "panel/memory"; memory: Memory };

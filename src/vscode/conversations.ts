@@ -24,6 +24,8 @@ export class Conversations {
   private readonly switched = new Emitter<Agent>();
   private readonly added = new Emitter<Agent>();
   private shown: Agent;
+  /** The conversation that the user has asked for, while its log is being read. */
+  private opening: Promise<Agent> | undefined;
 
   readonly onDidSwitch = this.switched.on;
   /** Fires for every conversation but the empty one that a window starts with, which is in `all`. */
@@ -35,12 +37,22 @@ export class Conversations {
     panel: Panel,
   ) {
     this.shown = this.add(Agent.create(host));
-    panel.on("ready", () => this.tell((follower) => follower.switched?.(this.shown)));
+    panel.on("ready", async () => {
+      const { shown, opening } = this;
+      // The panel must not offer one conversation while its messages go to another.
+      if (opening) await opening.catch(() => {});
+      if (shown === this.shown) this.tell((follower) => follower.switched?.(shown));
+    });
     context.subscriptions.push(vscode.workspace.onDidChangeConfiguration((change) => this.applySettings(change)));
   }
 
   get active(): Agent {
     return this.shown;
+  }
+
+  /** Where a message sent now belongs: in the conversation that is being opened, or else the one on show. */
+  async addressee(): Promise<Agent> {
+    return this.opening ?? this.shown;
   }
 
   get all(): Agent[] {
@@ -52,22 +64,23 @@ export class Conversations {
     return () => this.followers.delete(follower);
   }
 
-  /** Reopens what was shown before a reload, unless the user has been quicker. */
+  /** Reopens what was shown before a reload. */
   async restore(): Promise<void> {
+    const { host } = this;
     const id = this.context.workspaceState.get<string>(ACTIVE_KEY);
-    const empty = this.shown;
-    await deleteExpired(this.host, id ? [id] : []);
-    if (!id || !(await this.host.files.stat(this.host.store.log(id).path))) return;
-    const agent = await this.load(id);
-    if (this.shown === empty && !empty.running && !empty.session.isSaved) this.show(agent);
+    if (id) {
+      const found = host.files.stat(host.store.log(id).path);
+      await this.switchTo(found.then((exists) => (exists ? this.load(id) : this.shown)));
+    }
+    await deleteExpired(host, [...this.agents.keys()]);
   }
 
   startNew(): Agent {
     return this.show(this.add(Agent.create(this.host)));
   }
 
-  async open(id: string): Promise<Agent> {
-    return this.show(await this.load(id));
+  open(id: string): Promise<Agent> {
+    return this.switchTo(this.load(id));
   }
 
   /** The conversation, opened if need be, without showing it. */
@@ -98,10 +111,20 @@ export class Conversations {
     return agent;
   }
 
+  /** A switch that is asked for later wins, whichever log takes longer to read. */
+  private switchTo(coming: Promise<Agent>): Promise<Agent> {
+    const opening: Promise<Agent> = coming
+      .then((agent) => (this.opening === opening ? this.show(agent) : agent))
+      .finally(() => {
+        if (this.opening === opening) this.opening = undefined;
+      });
+    this.opening = opening;
+    return opening;
+  }
+
   private show(agent: Agent): Agent {
-    const left = this.shown;
-    if (agent === left) return agent;
-    if (!left.running && !left.session.isSaved && left.queue.length === 0) this.agents.delete(left.session.id);
+    this.opening = undefined;
+    if (agent === this.shown) return agent;
     this.shown = agent;
     this.rememberShown();
     this.switched.emit(agent);

@@ -29,7 +29,6 @@ export function send(message: ToHost): void {
 // The side bar and the tab are different webviews, and VS Code keeps a state for each. The newer one counts.
 const own = api.getState();
 let values = ((own?.savedAt ?? 0) >= (boot.memory?.savedAt ?? 0) ? own : boot.memory)?.values ?? {};
-let handOver: number | undefined;
 
 /** A value that survives the panel being hidden, reloaded or moved to a tab. */
 export function recall<T>(key: string): T | undefined {
@@ -40,6 +39,5 @@ export function remember(key: string, value: unknown): void {
   values = { ...values, [key]: value };
   const memory = { savedAt: Date.now(), values };
   api.setState(memory);
-  window.clearTimeout(handOver);
-  handOver = window.setTimeout(() => send({ type: "panel/memory", memory }), 100);
+  send({ type: "panel/memory", memory });
 }

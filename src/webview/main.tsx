@@ -5,7 +5,7 @@ import "./ui/controls.css";
 import { config } from "@vscode/l10n";
 import { render } from "preact";
 import { App } from "./App";
-import { boot, send } from "./host";
+import { boot, on, send } from "./host";
 
 const root = document.body.appendChild(document.createElement("div"));
 
@@ -17,6 +17,11 @@ function keepSize() {
 }
 window.addEventListener("resize", keepSize);
 keepSize();
+
+on("panel/focus", () => {
+  if (!document.hasFocus()) window.focus();
+  if (!document.hasFocus()) send({ type: "panel/focusRefused" });
+});
 
 config({ contents: boot.bundle ?? {} });
 render(<App />, root);

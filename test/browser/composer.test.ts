@@ -14,6 +14,7 @@ describe("the composer", () => {
     editor.server.script({ ...reply, reasoning: "Working on it.", hold });
     const request = editor.server.received(editor.server.requests.length + 1);
     await editor.send("Take your time");
+    await editor.button("Stop").waitFor();
     return { open: hold.open, closed: (await request).closed };
   }
 
@@ -36,6 +37,20 @@ describe("the composer", () => {
     });
     assert.match(said, /^First\nline\n[\s\S]*Open files: a\.txt/);
     assert.equal(await typed(), "");
+  });
+
+  it("keeps the keyboard in the box while a command brings the chat forward", async () => {
+    const watched = await editor.composer.evaluateHandle((box) => {
+      const page = box.ownerDocument.defaultView!;
+      let blurs = 0;
+      page.addEventListener("blur", () => blurs++);
+      const whenFocused = new Promise((resolve) =>
+        page.addEventListener("message", ({ data }) => data.type === "composer/focus" && resolve(blurs)),
+      );
+      return { whenFocused };
+    });
+    await editor.page.keyboard.press("Alt+;");
+    assert.equal(await watched.evaluate(({ whenFocused }) => whenFocused), 0);
   });
 
   it("leaves Enter to an input method that is composing", async () => {

@@ -25,7 +25,7 @@ export function registerEditorActions(app: App, chips: AttachedChips, outbox: Ou
 
   async function ask(text: string, document: vscode.TextDocument, sources: Source[], stayIn?: vscode.ViewColumn) {
     const activeFile = document.isUntitled ? undefined : displayPath(host.workspace, document.uri.fsPath);
-    await panel.reveal();
+    if (!stayIn || !panel.visible) await panel.reveal();
     panel.post({ type: "history/hide" });
     if (stayIn) await vscode.window.showTextDocument(document, stayIn);
     outbox.send({ text, sources, activeFile }).catch(showError);

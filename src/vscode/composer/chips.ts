@@ -50,21 +50,24 @@ export class AttachedChips {
     return added;
   }
 
-  /** Empties the list. */
-  async clear(): Promise<Source[]> {
-    await this.reading;
-    const { sources } = this;
-    this.set([]);
-    return sources;
+  /** Empties the list of what has been added so far. What is added from now on stays. */
+  clear(): Promise<Source[]> {
+    const cleared = this.reading.then(() => {
+      const { sources } = this;
+      this.set([]);
+      return sources;
+    });
+    this.reading = cleared;
+    return cleared;
   }
 
   /** Empties the list for a message, and adds what rides along from the editor. */
-  async take(): Promise<{ sources: Source[]; activeFile: string | undefined }> {
-    await this.reading;
+  take(): { sources: Promise<Source[]>; activeFile: string | undefined } {
     const { file, selection } = this.editor.riding;
-    const riding = selection && !this.has(selection) ? [selection] : [];
     this.editor.markSent();
-    return { sources: [...riding, ...(await this.clear())], activeFile: file };
+    const withSelection = (sources: Source[]) =>
+      !selection || sources.some((each) => isDeepStrictEqual(each, selection)) ? sources : [selection, ...sources];
+    return { sources: this.clear().then(withSelection), activeFile: file };
   }
 
   private has(source: Source): boolean {

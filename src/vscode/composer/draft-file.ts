@@ -36,7 +36,7 @@ export function keepDraft({ context, host, panel }: App, chips: AttachedChips, o
   }
 
   // Until the panel can take what was kept, the file must not be written over.
-  let writing = new Promise<void>((resolve) => panel.on("ready", () => resolve())).then(restore).catch(showError);
+  let writing = panel.whenReady().then(restore).catch(showError);
   let due = false;
   function save() {
     if (due) return;

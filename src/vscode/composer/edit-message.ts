@@ -1,17 +1,15 @@
 import { t } from "@vscode/l10n";
 import type { Source } from "../../bridge/composer";
-import type { Agent } from "../../core/agent/agent";
 import type { EventOf } from "../../core/session/events";
 import { type App, command } from "../app";
 import { openFork } from "../history/actions";
-import { rewindForEdit } from "../undo/commands";
 import type { AttachedChips } from "./chips";
-import type { Outbox } from "./outbox";
+import type { Outbox, Replaced } from "./outbox";
 
 /** Takes an earlier message back into the box: to send it again in its place, or to go on from it in a fork. */
 export class MessageEditor {
   /** `setAside` is what was attached before the earlier message took the box. */
-  private editing: { agent: Agent; seq: number; setAside: Source[] } | undefined;
+  private editing: (Replaced & { setAside: Source[] }) | undefined;
 
   constructor(
     private readonly app: App,
@@ -21,16 +19,22 @@ export class MessageEditor {
     command(app, "editMessage", (seq: number) => this.begin(seq));
     command(app, "forkFrom", (seq: number) => this.fork(seq));
     app.panel.on("composer/cancelEdit", () => this.cancel());
-    app.conversations.follow({ switched: () => void this.cancel() });
+    app.conversations.follow({ switched: () => this.cancel() });
   }
 
-  /** Ends the editing, if any. The result makes room for the new wording; until it is called nothing is taken back. */
-  finish(): (() => Promise<boolean>) | undefined {
-    if (!this.editing) return undefined;
-    const { agent, seq, setAside } = this.editing;
+  /** Ends the editing, if any, and tells which message the new wording replaces. */
+  finish(): Replaced | undefined {
+    const { editing } = this;
     this.editing = undefined;
-    this.outbox.restore({ text: "", sources: setAside });
-    return () => rewindForEdit(agent, seq);
+    if (editing) this.outbox.restore({ text: "", sources: editing.setAside });
+    return editing;
+  }
+
+  cancel(): void {
+    if (!this.editing) return;
+    this.app.panel.post({ type: "composer/editing" });
+    void this.chips.clear();
+    this.finish();
   }
 
   private async begin(seq: number): Promise<void> {
@@ -40,24 +44,18 @@ export class MessageEditor {
     if (event?.type !== "user") throw new Error(t("Only your own messages can be edited."));
     await panel.reveal();
     const attached = await this.chips.clear();
+    if (agent !== conversations.active) return this.outbox.restore({ text: "", sources: attached });
     this.editing = { agent, seq, setAside: this.editing?.setAside ?? attached };
     this.outbox.restore({ text: "", sources: sourcesOf(event) });
     panel.post({ type: "composer/editing", text: event.text });
     panel.post({ type: "composer/focus" });
   }
 
-  private async cancel(): Promise<void> {
-    if (!this.editing) return;
-    this.app.panel.post({ type: "composer/editing" });
-    await this.chips.clear();
-    this.finish();
-  }
-
   private async fork(seq: number): Promise<void> {
     const { conversations, panel } = this.app;
     const { session } = conversations.active;
     const event = session.events[seq];
-    await this.cancel();
+    this.cancel();
     await openFork(this.app, session, seq);
     await panel.reveal();
     if (event?.type === "user") this.outbox.restore({ text: event.text, sources: sourcesOf(event) });

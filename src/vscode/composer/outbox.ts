@@ -6,6 +6,7 @@ import type { UserInput } from "../../core/session/events";
 import { State } from "../../core/session/state";
 import type { App } from "../app";
 import { showError } from "../messages";
+import { rewindForEdit } from "../undo/commands";
 import type { AttachedChips } from "./chips";
 import { openFiles } from "./editor-context";
 import { readSources } from "./sources";
@@ -13,13 +14,25 @@ import { readSources } from "./sources";
 export interface Draft {
   text: string;
   sources: Source[];
+}
+
+/** An earlier message, which is taken back with all that came after it. */
+export interface Replaced {
+  agent: Agent;
+  seq: number;
+}
+
+interface Outgoing {
+  text: string;
+  sources: Source[] | Promise<Source[]>;
   activeFile?: string;
+  offPeak?: boolean;
+  replaces?: Replaced;
 }
 
 interface Posted extends Draft {
-  agent: Agent;
-  /** Set once the agent has been given the message. */
-  input?: UserInput;
+  /** Set once the message has been handed over. */
+  handed?: { agent: Agent; input: UserInput };
 }
 
 /** Follows each message from the box into the log. One that gets neither there nor into the queue goes back. */
@@ -38,7 +51,7 @@ export class Outbox {
   ) {
     const { panel, conversations } = app;
     const queuedAs = (id: number) =>
-      this.posted.find((each) => each.agent === conversations.active && queued(each)?.id === id);
+      this.posted.find((each) => each.handed?.agent === conversations.active && queued(each)?.id === id);
     panel.on("composer/sendQueued", () => conversations.active.resume());
     panel.on("composer/editQueued", ({ id, text }) => {
       Object.assign(queuedAs(id) ?? {}, { text });
@@ -53,9 +66,10 @@ export class Outbox {
       // The user may never return to a conversation that has not begun, so its queue comes along.
       for (const message of this.posted) {
         const waiting = queued(message);
-        if (!waiting || message.agent.running || message.agent.session.fold(State).userMessages.length > 0) continue;
-        message.agent.removeQueued(waiting.id);
-        this.takeBack(message);
+        const agent = message.handed?.agent;
+        if (!waiting || !agent || agent.running || agent.session.fold(State).userMessages.length > 0) continue;
+        agent.removeQueued(waiting.id);
+        void this.takeBack(message);
       }
     });
   }
@@ -65,24 +79,34 @@ export class Outbox {
     return this.posted.map(({ text, sources }) => ({ text, sources }));
   }
 
-  /** `before` runs once the attachments are read, and can call the message off by returning false. */
-  async send(draft: Draft, options: { offPeak?: boolean; before?: () => Promise<boolean> } = {}): Promise<void> {
-    const message: Posted = { ...draft, agent: this.app.conversations.active };
-    this.watch(message.agent);
+  /** Where the message goes is settled at once, whatever is on show by the time its attachments are read. */
+  async send({ text, sources, activeFile = "", offPeak, replaces }: Outgoing): Promise<void> {
+    const { conversations } = this.app;
+    const message: Posted = { text, sources: [] };
     this.posted.push(message);
-    this.changed.emit();
-    const ready = this.handingOver.then(async () => {
-      const input = await this.inputOf(draft);
-      return (await options.before?.()) === false ? undefined : input;
+    const gathered = Promise.resolve(sources).then((all) => {
+      message.sources = all;
+      this.changed.emit();
+    });
+    const addressee = replaces?.agent ?? conversations.addressee();
+    const ready = Promise.allSettled([addressee, gathered, this.handingOver]).then(async () => {
+      const agent = await addressee;
+      const content = await readSources(this.app, message.sources);
+      if (replaces && !(await rewindForEdit(agent, replaces.seq))) return undefined;
+      // It may have been deleted meanwhile.
+      if (!conversations.all.includes(agent)) return undefined;
+      return { agent, input: { text, ...content, openFiles: openFiles(), facts: { "Active file": activeFile } } };
     });
     this.handingOver = ready.catch(() => {});
     try {
-      message.input = await ready;
-      if (message.input && options.offPeak) {
-        if (await vscode.commands.executeCommand("reins.sendOffPeak", message.input)) this.forget(message);
-      } else if (message.input) await message.agent.send(message.input);
+      message.handed = await ready;
+      if (!message.handed) return;
+      const { agent, input } = message.handed;
+      this.watch(agent);
+      if (!offPeak) await agent.send(input);
+      else if (await vscode.commands.executeCommand("reins.sendOffPeak", agent, input)) this.forget(message);
     } finally {
-      if (!queued(message)) this.takeBack(message);
+      if (!queued(message)) void this.takeBack(message);
     }
   }
 
@@ -97,17 +121,14 @@ export class Outbox {
     this.watched.add(agent);
     agent.session.onEvent(({ type }) => {
       // The agent takes one message at a time from its queue, so the newest to have left is the one just logged.
-      if (type === "user")
-        this.forget(this.posted.findLast((each) => each.agent === agent && each.input && !queued(each)));
+      if (type === "user") this.forget(this.posted.findLast((each) => each.handed?.agent === agent && !queued(each)));
     });
   }
 
-  private async inputOf({ text, sources, activeFile = "" }: Draft): Promise<UserInput> {
-    const content = await readSources(this.app, sources);
-    return { text, ...content, openFiles: openFiles(), facts: { "Active file": activeFile } };
-  }
-
-  private takeBack(message: Posted): void {
+  /** While the panel is closed or moving, the message stays among those that a reload keeps. */
+  private async takeBack(message: Posted): Promise<void> {
+    message.handed = undefined;
+    await this.app.panel.whenReady();
     if (!this.posted.includes(message)) return;
     this.forget(message);
     this.restore(message);
@@ -120,6 +141,6 @@ export class Outbox {
 }
 
 /** The queue holds copies, which share the list of attachments with the input. */
-function queued({ agent, input }: Posted) {
-  return input && agent.queue.find(({ attachments }) => attachments === input.attachments);
+function queued({ handed }: Posted) {
+  return handed?.agent.queue.find(({ attachments }) => attachments === handed.input.attachments);
 }

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { isCompactCommand } from "../../core/agent/agent";
 import type { App } from "../app";
 import { registerEditorActions } from "./actions";
 import { AttachedChips } from "./chips";
@@ -30,8 +31,8 @@ export function registerComposer(app: App): void {
   );
   panel.on("composer/send", async ({ text, offPeak }) => {
     // Compacting logs no message, so the chips wait for the next one.
-    if (/^\s*\/compact(\s|$)/.test(text)) return conversations.active.send({ text });
-    const draft = { text, ...(await chips.take()) };
-    return outbox.send(draft, { offPeak, before: editor.finish() });
+    if (!isCompactCommand(text)) return outbox.send({ text, ...chips.take(), offPeak, replaces: editor.finish() });
+    editor.cancel();
+    return (await conversations.addressee()).send({ text });
   });
 }

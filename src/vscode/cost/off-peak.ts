@@ -55,8 +55,7 @@ export function registerOffPeak(app: App): void {
     showError(error);
   }
 
-  command(app, "sendOffPeak", async (input: UserInput) => {
-    const agent = conversations.active;
+  command(app, "sendOffPeak", async (agent: Agent, input: UserInput) => {
     const estimate = await estimateTask(agent, await agent.model(), true);
     if (estimate?.refusal) {
       const refusal = t("Not held, because it would not fit in the budget. {0}", estimate.text);

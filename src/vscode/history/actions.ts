@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { HistoryAction } from "../../bridge/history";
+import type { Agent } from "../../core/agent/agent";
 import { deleteConversation } from "../../core/session/catalog";
 import { forkAt } from "../../core/session/fork";
 import { toMarkdown } from "../../core/session/markdown";
@@ -56,14 +57,14 @@ export async function exportConversation({ host }: App, session: Session): Promi
 
 /** Shows a copy of the conversation up to `seq`, under a title that tells the two apart. */
 export async function openFork(app: App, session: Session, seq: number): Promise<void> {
-  await open(app, forkAt(app.host, session, seq));
-  const fork = app.conversations.active.session;
+  const fork = (await open(app, forkAt(app.host, session, seq))).session;
   if (titleOf(fork)) fork.append({ type: "title", title: t("Fork: {0}", titleOf(fork)) });
 }
 
-async function open({ conversations, panel }: App, id: string): Promise<void> {
-  await conversations.open(id);
+async function open({ conversations, panel }: App, id: string): Promise<Agent> {
+  const agent = await conversations.open(id);
   panel.post({ type: "history/hide" });
+  return agent;
 }
 
 async function sessionOf({ conversations, host }: App, id: string): Promise<Session> {

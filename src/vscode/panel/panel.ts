@@ -7,6 +7,8 @@ import { loadPage, loadSignpost } from "./page";
 
 const VIEW = "reins.chat";
 const MEMORY = "panelMemory";
+/** The memory changes with each key. */
+const SAVE_MS = 200;
 const TAB = "reins.tab";
 /** Rebuilding the page on each return to it would show as a blank. */
 const KEEP_ALIVE = { retainContextWhenHidden: true };
@@ -20,6 +22,8 @@ export class Panel implements vscode.WebviewViewProvider, vscode.WebviewPanelSer
   private badge: vscode.ViewBadge | undefined;
   private isReady = false;
   private loadedIn: unknown;
+  private memory: Memory | undefined;
+  private saving: NodeJS.Timeout | undefined;
   private readonly waiting: (() => void)[] = [];
 
   /** On `ready` the webview is new and empty: send it all of your state. */
@@ -31,7 +35,14 @@ export class Panel implements vscode.WebviewViewProvider, vscode.WebviewPanelSer
       vscode.window.registerWebviewViewProvider(VIEW, this, { webviewOptions: KEEP_ALIVE }),
       vscode.window.registerWebviewPanelSerializer(TAB, this),
     );
-    this.on("panel/memory", ({ memory }) => context.workspaceState.update(MEMORY, memory));
+    this.on("panel/focusRefused", () => this.show());
+    this.on("panel/memory", ({ memory }) => {
+      this.memory = memory;
+      this.saving ??= setTimeout(() => {
+        this.saving = undefined;
+        void context.workspaceState.update(MEMORY, this.memory);
+      }, SAVE_MS);
+    });
   }
 
   get visible(): boolean {
@@ -44,10 +55,16 @@ export class Panel implements vscode.WebviewViewProvider, vscode.WebviewPanelSer
   }
 
   /** Resolves once the webview can receive messages. */
-  async reveal(): Promise<void> {
-    if (this.tab) this.tab.reveal();
-    else await vscode.commands.executeCommand(`${VIEW}.focus`);
+  async whenReady(): Promise<void> {
     if (!this.isReady) await new Promise<void>((resolve) => this.waiting.push(resolve));
+  }
+
+  /** Shows the panel and gives it the keyboard. */
+  async reveal(): Promise<void> {
+    // VS Code focuses a frame around the page first, and keys typed until it has passed the focus on are lost.
+    if (this.visible && this.isReady) return this.post({ type: "panel/focus" });
+    await this.show();
+    await this.whenReady();
   }
 
   /** Shows a number on the activity bar's icon, or on the tab. Undefined takes it away. */
@@ -92,6 +109,11 @@ export class Panel implements vscode.WebviewViewProvider, vscode.WebviewPanelSer
     return this.tab ?? this.view;
   }
 
+  private async show(): Promise<void> {
+    if (this.tab) this.tab.reveal();
+    else await vscode.commands.executeCommand(`${VIEW}.focus`);
+  }
+
   private moveToTab(tab: vscode.WebviewPanel): void {
     this.tab = tab;
     tab.iconPath = vscode.Uri.joinPath(this.context.extensionUri, "media", "icon.png");
@@ -106,7 +128,8 @@ export class Panel implements vscode.WebviewViewProvider, vscode.WebviewPanelSer
 
   private listen(surface: vscode.WebviewPanel | vscode.WebviewView): void {
     surface.webview.onDidReceiveMessage((message: ToHost) => {
-      if (surface !== this.surface) return;
+      // What the user did just before the chat moved still counts.
+      if (message.type === "ready" && surface !== this.surface) return;
       if (message.type === "ready") this.isReady = true;
       this.router.route(message).catch(showError);
       if (message.type === "ready") for (const resolve of this.waiting.splice(0)) resolve();
@@ -120,8 +143,8 @@ export class Panel implements vscode.WebviewViewProvider, vscode.WebviewPanelSer
     if (this.loadedIn !== this.surface) {
       this.loadedIn = this.surface;
       this.isReady = false;
-      if (this.surface)
-        loadPage(this.surface.webview, extensionUri, this.tab ? "tab" : "view", workspaceState.get<Memory>(MEMORY));
+      const memory = this.memory ?? workspaceState.get<Memory>(MEMORY);
+      if (this.surface) loadPage(this.surface.webview, extensionUri, this.tab ? "tab" : "view", memory);
     }
     this.setBadge(this.badge);
     this.visibilityChanged.emit();

@@ -25,8 +25,8 @@ window.addEventListener("keydown", (event) => {
   if (event.key !== "Escape" || event.defaultPrevented || isComposing(event)) return;
   const target = event.target as Element;
   if (target !== box.current && target.closest("input, textarea, dialog")) return;
-  if (editing.value) send({ type: "composer/cancelEdit" });
-  else if (controls.value?.running) send({ type: "composer/stop" });
+  // A turn that has only just started may not be known here yet.
+  send({ type: editing.value ? "composer/cancelEdit" : "composer/stop" });
 });
 
 export function Composer() {

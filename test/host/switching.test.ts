@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import type * as vscode from "vscode";
+import { Router, type ToHost, type ToPanel } from "../../src/bridge/messages";
+import type { Agent } from "../../src/core/agent/agent";
+import type { Host } from "../../src/core/host";
+import { State } from "../../src/core/session/state";
+import type { App } from "../../src/vscode/app";
+import { AttachedChips } from "../../src/vscode/composer/chips";
+import { Outbox } from "../../src/vscode/composer/outbox";
+import { Conversations } from "../../src/vscode/conversations";
+import type { Panel } from "../../src/vscode/panel/panel";
+import { cleanUp, story } from "../support/agent";
+import { gate, says } from "../support/model-server";
+
+const said = ({ session }: Agent) => session.fold(State).userMessages.map(({ text }) => text);
+const note = (label: string) => ({ kind: "text", icon: "file", label, text: label }) as const;
+
+describe("a message sent while the conversation changes", () => {
+  const subscriptions: vscode.Disposable[] = [];
+  afterEach(async () => {
+    for (const each of subscriptions.splice(0)) each.dispose();
+    await cleanUp();
+  });
+
+  /** A window that last showed a stored conversation. Its log is read, and the panel loads, when the test says so. */
+  async function window() {
+    const scene = await story({ model: [says("One."), says("Two."), says("Three.")] });
+    await scene.send("Stored");
+    const stored = scene.agent.session.id;
+    const [reading, loading] = [gate(), gate()];
+    const host: Host = scene.newHost();
+    const { log } = host.store;
+    host.store.log = (id) => {
+      const real = log(id);
+      const read = real.read.bind(real);
+      return Object.assign(real, { read: () => Promise.resolve(reading).then(read) });
+    };
+    const router = new Router<ToHost>();
+    const posted: ToPanel[] = [];
+    const panel = { on: router.on, post: (message: ToPanel) => posted.push(message), whenReady: async () => loading };
+    const context = { subscriptions, workspaceState: { get: () => stored, update() {} } } as never;
+    const conversations = new Conversations(context, host, panel as unknown as Panel);
+    const app = { context, host, panel, conversations } as unknown as App;
+    const chips = new AttachedChips(app);
+    const outbox = new Outbox(app, chips);
+    const send = (text: string) => outbox.send({ text, ...chips.take() });
+    const restored = () => posted.flatMap((message) => (message.type === "composer/restore" ? [message.text] : []));
+    return { stored, reading, loading, router, conversations, chips, outbox, send, restored };
+  }
+
+  it("stays in its conversation, with its own chips, when New Chat comes before they are read", async () => {
+    const { conversations, chips, send } = await window();
+    const first = conversations.active;
+    const slow = gate();
+    void chips.add(Promise.resolve(slow).then(() => note("mine")));
+    const sent = send("For the first");
+    const second = conversations.startNew();
+    const added = chips.add(note("later"));
+    slow.open();
+    await Promise.all([sent, added]);
+    assert.deepEqual([said(first), said(second)], [["For the first"], []]);
+    assert.match(JSON.stringify(first.session.events), /mine/);
+    assert.deepEqual(chips.sources, [note("later")]);
+    assert.ok(conversations.all.includes(first));
+  });
+
+  for (const how of ["open", "restore"] as const) {
+    it(`goes to the conversation that is on its way, by ${how}`, async () => {
+      const { conversations, stored, reading, send } = await window();
+      const opened = conversations[how](stored);
+      const sent = send("Follow-up");
+      reading.open();
+      await Promise.all([opened, sent]);
+      assert.deepEqual(said(conversations.active), ["Stored", "Follow-up"]);
+    });
+
+    it(`stays in a new chat that overtook a slow ${how}`, async () => {
+      const { conversations, stored, reading, send } = await window();
+      const opened = conversations[how](stored);
+      conversations.startNew();
+      reading.open();
+      await opened;
+      await send("Afresh");
+      assert.deepEqual(said(conversations.active), ["Afresh"]);
+    });
+  }
+
+  it("is offered no empty conversation after a reload", async () => {
+    const { conversations, stored, reading, router } = await window();
+    const shown: string[] = [];
+    conversations.follow({ switched: ({ session }) => shown.push(session.id) });
+    const loaded = Promise.all([conversations.restore(), router.route({ type: "ready" })]);
+    reading.open();
+    await loaded;
+    assert.deepEqual(shown, [stored]);
+  });
+
+  it("is kept until the panel can take it back, when its conversation cannot be opened", async () => {
+    const { conversations, reading, loading, outbox, send, restored } = await window();
+    const failures = [conversations.open("missing"), send("Keep me")].map((work) => assert.rejects(work));
+    reading.open();
+    await Promise.all(failures);
+    assert.deepEqual([outbox.unsent, restored()], [[{ text: "Keep me", sources: [] }], []]);
+    const changed = new Promise((resolve) => outbox.onDidChange(resolve));
+    loading.open();
+    await changed;
+    assert.deepEqual([outbox.unsent, restored()], [[], ["Keep me"]]);
+  });
+});
