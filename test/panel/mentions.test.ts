@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { mock } from "node:test";
 import { PathIndex } from "../../src/vscode/composer/path-index";
 import { triggerAt } from "../../src/webview/composer/trigger";
 
@@ -35,6 +36,8 @@ describe("finding a path", () => {
   ];
   const find = async (query: string, most = 10) => (await PathIndex.of(files)).find(query, most);
 
+  afterEach(() => mock.restoreAll());
+
   it("ranks whole names, beginnings, parts, folders and scattered letters in that order", async () => {
     const ranked = ["cart/", "src/deep/cart.ts", "src/cartoon.ts", "src/myCart.ts", "cart/index.ts", "src/chart.ts"];
     assert.deepEqual(await find("CART"), ranked);
@@ -55,6 +58,8 @@ describe("finding a path", () => {
   it("lets other work run while it goes through 100,000 files", async () => {
     const index = await PathIndex.of(Array.from({ length: 100_000 }, (_, n) => `p${n % 300}/file${n}.ts`));
     let turned = false;
+    let now = 0;
+    mock.method(performance, "now", () => now++);
     setImmediate(() => {
       turned = true;
     });

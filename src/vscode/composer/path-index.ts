@@ -1,7 +1,7 @@
-import { setImmediate } from "node:timers/promises";
+import { Pacer } from "../../core/changes/pacer";
 
-/** Paths handled before the extension host gets a turn. */
-const SLICE = 5000;
+/** Reading the clock takes as long as trying a path. */
+const PATHS_PER_CHECK = 500;
 
 /** Finds paths by a few of their letters. Folders are found too, and end in a slash. */
 export class PathIndex {
@@ -67,8 +67,12 @@ function holdsInOrder(text: string, letters: string, from: number): boolean {
 }
 
 async function inSlices(all: readonly string[], visit: (item: string, at: number) => void, signal?: AbortSignal) {
-  for (let start = 0; start < all.length && !signal?.aborted; start += SLICE) {
-    if (start > 0) await setImmediate();
-    for (let at = start; at < Math.min(all.length, start + SLICE); at++) visit(all[at] as string, at);
+  const pacer = new Pacer();
+  for (let at = 0; at < all.length; at++) {
+    if (at % PATHS_PER_CHECK === 0 && pacer.isDue) {
+      await pacer.rest();
+      if (signal?.aborted) return;
+    }
+    visit(all[at] as string, at);
   }
 }
