@@ -6,8 +6,7 @@ import { translatableStrings } from "../support/strings";
 
 const demo = join(__dirname, "../../media/demo");
 
-describe("the demo in Chinese", function () {
-  this.bail(true);
+describe("the demo in Chinese", () => {
   let editor: Editor;
   const button = (name: string) => editor.panel.getByRole("button", { name, exact: true });
   const english = new Set(translatableStrings().map(({ text }) => text));

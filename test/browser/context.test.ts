@@ -186,6 +186,8 @@ describe("context for a message", () => {
     await editor.button("Accept").click();
     await editor.panel.locator("p", { hasText: "Edited." }).waitFor();
     assert.match(editor.onDisk("src/cart.ts"), /price, 0\)/);
+    await editor.proposedTabs.waitFor({ state: "detached" });
+    await editor.button("Stop").waitFor({ state: "detached" });
   });
 
   it("adds to the chat from the editor and the explorer", async () => {

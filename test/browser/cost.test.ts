@@ -5,7 +5,7 @@ import { PEAK, prose } from "../cost/support";
 import { type Editor, installReins, launchEditor } from "../support/editor";
 import { eventually } from "../support/editor/reviewing";
 import { calls, callsAll, fails, type ModelServer, says, startModelServer } from "../support/model-server";
-import { seriousFindings, until } from "../support/panel";
+import { newChat, seriousFindings, until } from "../support/panel";
 
 const DAY = 86_400_000;
 
@@ -34,6 +34,7 @@ describe("cost in the editor", () => {
     editor.page
       .frameLocator('iframe.webview.ready:not([src*="purpose=webviewView"]):visible')
       .frameLocator("#active-frame");
+  const idle = () => editor.panel.getByRole("button", { name: "Stop", exact: true }).waitFor({ state: "detached" });
   const balanceRequests = () => server.gets.filter(({ path }) => path.includes("balance")).length;
 
   async function answered(act: () => Promise<unknown>) {
@@ -41,7 +42,13 @@ describe("cost in the editor", () => {
     server.script(says(text));
     await act();
     await editor.panel.locator("p", { hasText: text }).waitFor();
-    await editor.panel.getByRole("button", { name: "Stop", exact: true }).waitFor({ state: "detached" });
+    await idle();
+  }
+
+  /** The dialog shows before it has filled in its path. */
+  async function saveAs(ending: string) {
+    await until(async () => (await editor.quickInput.locator("input").last().inputValue()).endsWith(ending), true);
+    await editor.quickInput.getByRole("button", { name: "OK" }).click();
   }
 
   async function lookAt(name: string) {
@@ -80,7 +87,8 @@ describe("cost in the editor", () => {
   it("asks for no balance without a key", async () => {
     await editor.send("Hello");
     await editor.panel.getByText("No API key is set for test.").first().waitFor();
-    await editor.command("Reins: New Chat");
+    await idle();
+    await newChat(editor);
     await editor.command("Reins: Set API Key");
     await editor.answerInput("API key for test", "sk-0123456789abcdef");
     await editor.notification("The key works").waitFor();
@@ -147,6 +155,7 @@ describe("cost in the editor", () => {
     await editor.openPanel();
     await panel.getByText("Tidied.").first().waitFor();
     await until(() => held.count(), 0);
+    await idle();
   });
 
   it("pauses at a cap until Raise and Continue", async () => {
@@ -171,7 +180,7 @@ describe("cost in the editor", () => {
     await report().getByLabel("Period").selectOption("7");
     await until(() => report().getByRole("figure", { name: "By day" }).getByRole("img").count(), 7);
     await report().getByRole("button", { name: "Export CSV" }).click();
-    await editor.quickInput.getByRole("button", { name: "OK" }).click();
+    await saveAs(".csv");
     const csv = join(editor.home, "reins-usage.csv");
     await eventually(() => assert.match(readFileSync(csv, "utf8"), /^\ufeffday,.*\r\n2027-01-07,.*\r\n2027-01-11,/));
   });
@@ -184,7 +193,7 @@ describe("cost in the editor", () => {
       .waitFor();
     await lookAt("trace");
     await report().getByRole("button", { name: "Export Redacted Trace" }).click();
-    await editor.quickInput.getByRole("button", { name: "OK" }).click();
+    await saveAs(".trace.json");
     await editor.notification("The trace is saved").waitFor();
     assert.ok(existsSync(join(editor.home, readdirSync(editor.home).find((name) => name.endsWith(".trace.json"))!)));
     await report().getByRole("button", { name: "read big.txt" }).click();

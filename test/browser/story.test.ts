@@ -7,8 +7,7 @@ const BROKEN = "exports.add = (a, b) => a - b;\n";
 const TEST = `require("node:assert").equal(require("./add.js").add(2, 3), 5);\nconsole.log("add: " + "passed");\n`;
 const edit = (new_string: string) => calls("edit", { file_path: "add.js", old_string: "a - b", new_string });
 
-describe("fixing a bug from the sidebar", function () {
-  this.bail(true);
+describe("fixing a bug from the sidebar", () => {
   let editor: Reviewing;
   before(async () => {
     editor = await launchReviewing({ files: { "add.js": BROKEN, "test.js": TEST } });
@@ -55,6 +54,7 @@ describe("fixing a bug from the sidebar", function () {
     await editor.answerNotification("node test.js", "Run");
     await editor.panel.locator("strong", { hasText: "passes" }).waitFor();
     assert.match(editor.server.requests.at(-1)!.turns.at(-1)!.text, /add: passed/);
+    await editor.button("Stop").waitFor({ state: "detached" });
     assert.equal(await editor.card.count(), 0);
   });
 

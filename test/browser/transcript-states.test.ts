@@ -13,6 +13,11 @@ describe("the panel's states", () => {
   const button = (name: string) => panel.getByRole("button", { name, exact: true });
   const text = (words: string | RegExp) => panel.locator(".transcript").getByText(words);
 
+  async function answered(words: string) {
+    await text(words).waitFor();
+    await button("Stop").waitFor({ state: "detached" });
+  }
+
   async function checkThemes(name: string) {
     for (const theme of ["light", "high-contrast", "dark"] as const) {
       await editor.setTheme(theme);
@@ -48,7 +53,7 @@ describe("the panel's states", () => {
     await editor.send("Hello");
     await panel.getByRole("alert").getByRole("button", { name: "Set API Key" }).click();
     await editor.answerInput("API key", "sk-right");
-    await text("Hello to you.").waitFor();
+    await answered("Hello to you.");
     await newChat(editor);
     await text("What shall we work on?").waitFor();
   });
@@ -68,7 +73,7 @@ describe("the panel's states", () => {
     await text("waiting for you").waitFor();
     await checkThemes("approval");
     await button("Reject").click();
-    await text("Left alone.").waitFor();
+    await answered("Left alone.");
   });
 
   it("shows a sub-agent's steps while it works", async () => {
@@ -84,7 +89,7 @@ describe("the panel's states", () => {
     await panel.locator(".sub-agent").getByText("It is the first line.").waitFor();
     await editor.screenshot("sub-agent", "sidebar");
     hold.open();
-    await text("Reported.").waitFor();
+    await answered("Reported.");
     await panel.locator(".sub-agent").waitFor({ state: "detached" });
   });
 

@@ -42,6 +42,8 @@ describe("the transcript", () => {
     await editor.openPanel();
     await newChat(editor);
   });
+  // A turn that ended behind the next test's conversation would raise a badge and a notice.
+  afterEach(idle);
   after(async () => {
     await editor?.close();
     await server.close();
@@ -157,9 +159,11 @@ describe("the transcript", () => {
   });
 
   it("counts down to a retry, and offers what fixes a failure", async () => {
-    server.script(fails(503, "Server busy", { "retry-after": "3" }), fails(402, "Insufficient Balance"));
+    server.script(fails(503, "Server busy", { "retry-after": "59" }), fails(402, "Insufficient Balance"));
     await editor.send("Try");
-    await text(/Retrying in \ds/).waitFor();
+    await text(/Retrying in .*\ds/).waitFor();
+    await button("Stop").click();
+    await button("Continue").click();
     await button("Top Up").waitFor();
     server.script(fails(401));
     await button("Retry").click();
@@ -186,11 +190,13 @@ describe("the transcript", () => {
     server.script(says(`${paragraphs("New", 80)}\n\nThe end.`, { reasoning: "Hmm.", hold, paceMs: 5 }));
     await editor.send("More");
     await text("Hmm.").waitFor();
-    await text("Old 58.").hover();
-    await editor.page.mouse.wheel(0, -600);
+    const gap = () =>
+      panel.locator(".scroller").evaluate((list) => list.scrollHeight - list.clientHeight - list.scrollTop);
+    await until(async () => (await gap()) < 2, true);
+    // A wheel would glide on for a while.
+    await panel.locator(".scroller").evaluate((list) => list.scrollBy(0, -600));
     await button("Scroll to the End").waitFor();
     const place = async () => Math.round((await text("Old 30.").boundingBox()).y);
-    await until(async () => (await scrollTop()) === (await editor.page.waitForTimeout(300).then(scrollTop)), true);
     const before = await place();
     hold.open();
     await idle();
@@ -246,6 +252,7 @@ describe("the transcript", () => {
       await badge.filter({ hasText: "1" }).waitFor();
       await editor.answerNotification("Reins has finished", "Show");
       await text(`Done after ${leave}`).waitFor();
+      await idle();
       await badge.waitFor({ state: "hidden" });
     }
   });

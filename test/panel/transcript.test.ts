@@ -39,13 +39,15 @@ describe("the transcript", () => {
       model: [
         { ...callsAll(["read", { file_path: "a.ts" }], ["grep", { pattern: "n" }]), reasoning: "Look first." },
         calls("glob", { pattern: "*" }, { reasoning: "And once more." }),
-        calls("edit", { file_path: "a.ts", old_string: "1", new_string: "2" }, { text: "Changing it.", paceMs: 1 }),
+        calls("edit", { file_path: "a.ts", old_string: "1", new_string: "2" }, { text: "Changing it." }),
         says("A reply that is cut", { cut: "close" }),
-        says("Done. ".repeat(50), { paceMs: 1 }),
+        says("Done. ".repeat(50)),
       ],
       approvals: ["accept"],
     });
     const panel = watch(scene.agent);
+    // Each change by itself, however the machine would have batched them.
+    panel.live.onChange(() => panel.feed.flush());
     await scene.send();
     assert.deepEqual(panel.kinds(), ["user", "thought", "looks", "answer", "call", "answer"]);
     assert.deepEqual(
@@ -59,12 +61,16 @@ describe("the transcript", () => {
 
   it("holds back for a panel that is behind, then catches it up in one update", async () => {
     const answer = "Word. ".repeat(200);
-    const scene = await story({ model: [says(answer, { paceMs: 1 })] });
+    const hold = gate();
+    const scene = await story({ model: [says(answer, { hold, holdAt: "end" })] });
     const panel = watch(scene.agent, { stalled: true });
-    await scene.send();
+    const turn = scene.send();
+    await until(() => panel.messages.length, 3);
+    hold.open();
+    await turn;
     assert.equal(panel.messages.length, 3);
     panel.feed.confirm();
-    assert.equal(panel.messages.length, 4);
+    await until(() => panel.messages.length, 4);
     const { seq } = scene.agent.session.events.findLast(({ type }) => type === "reply");
     assert.deepEqual(panel.messages[3].rows.at(-1), [1, { kind: "answer", text: answer, seq }]);
   });
@@ -74,7 +80,7 @@ describe("the transcript", () => {
     const scene = await story({ model: [says("Half", { reasoning: "Hmm.", hold, holdAt: "end" })] });
     const panel = watch(scene.agent);
     const turn = scene.send();
-    await until(panel.kinds, ["user", "thought", "answer"]);
+    await until(() => panel.rows()[2]?.text, "Half");
     panel.feed.show();
     assert.deepEqual(
       panel.rows().map((row) => [row.text, row.streaming]),
