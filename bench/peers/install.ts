@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { cache } from "../../scripts/lib/paths";
+import { root } from "../../scripts/lib/paths";
 import { type Command, run } from "../../scripts/lib/processes";
 
 /** Each set has a folder of its own, so that no peer resolves another's packages. */
@@ -31,17 +31,20 @@ const DSH_OVERRIDES = {
   "@deepseek-ai/cordis-plugin-timer": "1.1.3",
 };
 
-export const installed = (set: PackageSet, path = "") => join(cache, "bench", set, "node_modules", path);
+/** Not in .cache, because vsce would walk these 90,000 files whenever it packages. It skips only node_modules. */
+const FOLDER = "node_modules/.cache/bench";
+
+export const installed = (set: PackageSet, path = "") => join(root, FOLDER, set, "node_modules", path);
 
 /** Installs a set unless it is there. No package's own scripts run, since this step has the network. */
 export async function install(set: PackageSet): Promise<void> {
-  const folder = join(cache, "bench", set);
+  const folder = join(root, FOLDER, set);
   const pnpm = set === "dsh" ? { overrides: DSH_OVERRIDES } : undefined;
   const manifest = JSON.stringify({ private: true, dependencies: SETS[set], pnpm });
   const stamp = join(folder, "installed.json");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === manifest) return;
 
-  console.error(`Installing ${Object.keys(SETS[set]).join(", ")} into .cache/bench/${set}`);
+  console.error(`Installing ${Object.keys(SETS[set]).join(", ")} into ${FOLDER}/${set}`);
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, "package.json"), manifest);
   const command: Command = pnpm
