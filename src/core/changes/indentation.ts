@@ -3,111 +3,164 @@ interface Lines {
   found: string[];
   olds: string[];
   news: string[];
-  /** False when the match starts within a line. */
-  startsLine: boolean;
+  /** What comes before the match on its first line. */
+  lead: string;
 }
 
-type Level = [sent: string, inFile: string];
+/** One account of how the model's indentation relates to the file's, in columns. */
+interface Rule {
+  /** The width of a tab. */
+  tab: number;
+  /** The width of one level in the file, if that is known. */
+  level: number | undefined;
+  /** The file's column is `scale` times the model's plus `shift`. */
+  scale: number;
+  shift: number;
+  /** The quotation starts at its first word, and so says nothing of that line's indentation. */
+  bare: boolean;
+  /** How much it asks one to believe. One slip of the model's counts 1. */
+  cost: number;
+}
+
+/** How many spaces a model may send for a tab, and how unusual each is. */
+const TAB_WIDTHS = [
+  { tab: 4, cost: 0 },
+  { tab: 2, cost: 0.4 },
+  { tab: 8, cost: 1 },
+  { tab: 3, cost: 1.2 },
+];
+/** Where both sides use tabs, no run of spaces adds up to one. */
+const WIDE_TAB = 1000;
+const SAMPLE_LENGTH = 100_000;
+
+const OPENER = /^\s*(?:[^\s-].*(?:[:{[(>]|\b(?:then|do))|(?:if|else|for|while|def|class|function|begin)\b.*[^,&|])$/;
 
 /**
- * Learns how the model's indentation relates to the file's, and gives a function that returns a line of the new text
- * as the file would indent it. Either is undefined when no one rule explains the difference.
+ * The new lines as the file would indent them. Of the rules that explain the old lines, the likeliest decides.
+ * A line is undefined where a rule that is nearly as likely disagrees, and the whole when no rule fits.
  */
-export function reindenter(text: string, lines: Lines): ((index: number) => string | undefined) | undefined {
-  const { found, olds, news, startsLine } = lines;
-  const levelsFrom = (first: number) =>
-    olds.flatMap((old, i): Level[] => (i >= first && old.trim() ? [[indentOf(old), indentOf(found[i] ?? "")]] : []));
-  // A quotation that starts at the first word says nothing of that line's indentation.
-  const firstIsBare = indentOf(olds[0] ?? "") === "";
-  const columns = (indent: string) => indent.replaceAll("\t", "    ");
-  const rest = levelsFrom(1);
-  const onlyFirstSlipped =
-    firstIsBare &&
-    rest.length > 0 &&
-    indentOf(found[0] ?? "") !== "" &&
-    rest.every(([a, b]) => columns(a) === columns(b));
-  const whole = startsLine && !onlyFirstSlipped ? converter(text, levelsFrom(0), news) : undefined;
-  const convert = whole ?? (firstIsBare ? converter(text, rest, news.slice(1)) : undefined);
-  if (!convert) return undefined;
-  return (index) => {
-    const line = news[index] ?? "";
-    if (index === 0 && !whole) return indentOf(line) ? line : indentOf(found[0] ?? "") + line;
-    const continuesLine = index === news.length - 1 && line !== "";
-    if (!line.trim() && !continuesLine) return line && (convert(line) ?? "");
-    const indent = convert(indentOf(line));
-    return indent === undefined ? undefined : indent + line.slice(indentOf(line).length);
+export function reindent(text: string, lines: Lines): (string | undefined)[] | undefined {
+  const { found, olds, news, lead } = lines;
+  const sample = text.slice(0, SAMPLE_LENGTH).split("\n");
+  const fileTabs = usesTabs(found) ?? usesTabs(sample) ?? usesTabs(news) ?? false;
+  const ranked = fittingRules(lines, sample, fileTabs)
+    .map((rule) => ({ ...rule, cost: rule.cost + oddness(rule, lines) }))
+    .sort((a, b) => a.cost - b.cost);
+  const [best] = ranked;
+  if (!best) return undefined;
+
+  const indenter = (rule: Rule) => {
+    const levels = quotedLevels(olds, found, rule.bare);
+    // With no slip in sight, new lines are converted only when their style is foreign to the file.
+    const isAsSent = levels.every(([sent, inFile]) => sent === inFile) && !isForeign(news, sample);
+    const known = new Map(levels);
+    return (sent: string, index: number) => {
+      if (index === 0 && rule.bare) return sent || (lead === "" ? indentOf(found[0] ?? "") : "");
+      if (isAsSent) return sent;
+      const column = columnOf(rule, sent);
+      const tabs = fileTabs ? Math.floor(column / rule.tab) : 0;
+      return column < 0 ? undefined : (known.get(sent) ?? "\t".repeat(tabs) + " ".repeat(column - tabs * rule.tab));
+    };
   };
+  const chosen = indenter(best);
+  const rivals = ranked.filter((rule) => rule !== best && rule.cost < best.cost + 1).map(indenter);
+  return news.map((line, index) => {
+    const sent = indentOf(line);
+    const indent = chosen(sent, index);
+    // A last line of whitespace is the indentation of the line that follows the match.
+    if (line === "" || (line === sent && index < news.length - 1)) return line && (indent ?? "");
+    const isInDoubt = !isAligned(news, index) && rivals.some((rival) => (rival(sent, index) ?? indent) !== indent);
+    return indent === undefined || isInDoubt ? undefined : indent + line.slice(sent.length);
+  });
 }
 
 export function indentOf(line: string): string {
   return /^[ \t\u00a0\u3000]*/.exec(line)?.[0] ?? "";
 }
 
-/** One rule: the file's column is `scale` times the model's plus `shift`, where a tab is `tab` columns. */
-function converter(
-  text: string,
-  levels: Level[],
-  news: string[],
-): ((indent: string) => string | undefined) | undefined {
-  const known = new Map(levels);
-  const [sent, inFile] = levels[0] ?? ["", ""];
-  const sample = text.slice(0, 100_000).split("\n");
-  const indents = [...known.values()].filter(Boolean);
-  const fileTabs = usesTabs(indents.length > 0 ? indents : sample);
-  const sentTabs = usesTabs([...known.keys(), ...news]);
-  // With no slip in sight, new lines are converted only when their style is foreign to the file.
-  const uses = (tabs: boolean) => sample.some((line) => line.startsWith(tabs ? "\t" : "  "));
-  if (levels.every(([a, b]) => a === b) && (indents.length > 0 || uses(sentTabs) || !uses(!sentTabs))) {
-    return (indent) => indent;
+function fittingRules({ found, olds, news, lead }: Lines, sample: string[], fileTabs: boolean): Rule[] {
+  const units = unitsFor(fileTabs, usesTabs([...olds, ...news]) ?? false, commonStep(sample));
+  const firstIndent = indentOf(lead + (found[0] ?? ""));
+  const mayBeBare = lead !== "" || (indentOf(olds[0] ?? "") === "" && firstIndent !== "");
+  return [...(lead === "" ? [false] : []), ...(mayBeBare ? [true] : [])].flatMap((bare) => {
+    const levels = quotedLevels(olds, found, bare);
+    const [sent, inFile] = levels[0] ?? ["", ""];
+    return units.flatMap((unit) => {
+      const shift = widthOf(inFile, unit.tab) - unit.scale * widthOf(sent, unit.tab);
+      const rule = { ...unit, shift, bare, cost: unit.cost + Number(shift !== 0) + Number(bare) };
+      // The first line cannot have lost more indentation than it has.
+      const isPossible = !bare || shift <= widthOf(firstIndent, unit.tab);
+      const isWholeTabs = unit.tab !== WIDE_TAB || shift % WIDE_TAB === 0;
+      const fits = levels.every(([a, b]) => columnOf(rule, a) === widthOf(b, unit.tab));
+      return isPossible && isWholeTabs && fits ? [rule] : [];
+    });
+  });
+}
+
+/** The ways in which a level of the model's may map to one of the file's. `step` is the file's, in spaces. */
+function unitsFor(fileTabs: boolean, sentTabs: boolean, step: number | undefined): Omit<Rule, "shift" | "bare">[] {
+  if (!fileTabs && !sentTabs) {
+    const scales = step === 2 ? [1, 0.5] : step === 4 ? [1, 2] : [1, 0.5, 2];
+    return scales.map((scale) => ({ tab: 4, level: step, scale, cost: Number(scale !== 1) }));
   }
+  const usual = fileTabs ? sentTabs && WIDE_TAB : step;
+  const widths = usual
+    ? [{ tab: usual, cost: 0 }, ...TAB_WIDTHS.map(({ tab, cost }) => ({ tab, cost: cost + 2 }))]
+    : TAB_WIDTHS;
+  return widths.map(({ tab, cost }) => ({ tab, level: fileTabs ? tab : step, scale: 1, cost }));
+}
 
-  const [fileStep, sentStep] = [commonStep(sample), commonStep(news)];
-  const rule = (tab: number, scale = 1) => {
-    const width = (indent: string) => indent.length + (indent.split("\t").length - 1) * (tab - 1);
-    const shift = width(inFile) - scale * width(sent);
-    return { tab, shift, column: (indent: string) => scale * width(indent) + shift, width };
-  };
-  const fitting = (rules: ReturnType<typeof rule>[]) =>
-    rules.filter(({ column, width }) => levels.every(([a, b]) => column(a) === width(b)));
-  const unshifted = (rules: ReturnType<typeof rule>[]) => rules.filter(({ shift }) => shift === 0 && sent !== "");
-
-  const step = fileTabs ? sentStep : fileStep;
-  const byTab = [4, 2, 8, 3].map((tab) => rule(tab));
-  const rescaled = fileStep && sentStep && [0.5, 2].includes(fileStep / sentStep) ? [rule(4, fileStep / sentStep)] : [];
-  const [chosen] = fitting(
-    fileTabs || sentTabs
-      ? [...(step && step <= 4 ? [rule(step)] : []), ...unshifted(byTab), ...byTab]
-      : [...(isNested(news) ? rescaled : unshifted(rescaled)), rule(4), rule(4, 2), rule(4, 0.5)],
+/** How unlike well-indented code the new lines would be under a rule. */
+function oddness(rule: Rule, { found, news, lead }: Lines): number {
+  const { level, bare, tab } = rule;
+  const firstColumn = widthOf(indentOf(lead + (found[0] ?? "")), tab);
+  const columns = news.map((line, index) => (bare && index === 0 ? firstColumn : columnOf(rule, indentOf(line))));
+  const anyLine = (test: (column: number, index: number) => boolean) =>
+    Number(columns.some((column, index) => news[index]?.trim() && !isAligned(news, index) && test(column, index)));
+  const opensBadly = (column: number, index: number) =>
+    OPENER.test(news[index - 1] ?? "") && column - (columns[index - 1] ?? 0) !== level;
+  return (
+    1.5 * anyLine((column) => column < 0) +
+    (level ? anyLine((column) => column % level !== 0) + 2 * anyLine(opensBadly) : 0) +
+    // A second line at the margin suggests that the whole block was sent flush left.
+    (bare ? anyLine((_, index) => index > 0 && indentOf(news[index] ?? "") === "") : 0)
   );
-  if (!chosen) return undefined;
-  // With no block opened, a step to the left may be one wide level or two narrow ones.
-  const onGrid = news.every((line) => indentOf(line).length % (sentStep ?? 1) === 0);
-  const others = fileTabs || sentTabs ? (chosen.shift ? unshifted(byTab) : []) : onGrid ? [rule(4), ...rescaled] : [];
-  const rivals = isNested(news) || sentTabs ? [] : fitting(others);
-  const levelOf = ({ column, tab }: typeof chosen, indent: string) => column(indent) / (fileTabs ? tab : 1);
-  const isInDoubt = (indent: string) =>
-    indent.length < sent.length &&
-    rivals.some((rival) => levelOf(rival, indent) >= 0 && levelOf(rival, indent) !== levelOf(chosen, indent));
-  return (indent) => {
-    const column = chosen.column(indent);
-    if (column < 0 || isInDoubt(indent)) return undefined;
-    const tabs = fileTabs ? Math.floor(column / chosen.tab) : 0;
-    return known.get(indent) ?? "\t".repeat(tabs) + " ".repeat(Math.ceil(column - tabs * chosen.tab));
-  };
 }
 
-const OPENER = /^ *(?:[^\s-].*(?:[:{[(>]|\b(?:then|do))|(?:if|else|for|while|def|class|function|begin)\b.*[^,&|])$/;
-
-/** Whether some line opens a block, so that the step after it is one level and not an alignment. */
-function isNested(lines: string[]): boolean {
-  const step = commonStep(lines);
-  const opens = (line: string, i: number) => indentOf(lines[i + 1] ?? "").length - indentOf(line).length === step;
-  return lines.some((line, i) => OPENER.test(line) && opens(line, i));
+/** Whether a line is lined up with something in the line above, so that its depth is no number of levels. */
+function isAligned(lines: string[], index: number): boolean {
+  const [above, line] = [lines[index - 1] ?? "", lines[index] ?? ""];
+  if (/^\s*\* /.test(line) || /^\s*\*\/?$/.test(line)) return true;
+  return indentOf(line).length > indentOf(above).length && /[,\\]$|^\s*- /.test(above);
 }
 
-function usesTabs(lines: string[]): boolean {
-  const starting = (prefix: string) => lines.filter((line) => line.startsWith(prefix)).length;
-  return starting("\t") > starting("  ");
+/** The indentation of each old line that has text, as sent and as in the file. */
+function quotedLevels(olds: string[], found: string[], skipFirst: boolean): [sent: string, inFile: string][] {
+  return olds.flatMap((old, i) =>
+    old.trim() && !(skipFirst && i === 0) ? [[indentOf(old), indentOf(found[i] ?? "")]] : [],
+  );
+}
+
+function columnOf({ scale, shift, tab }: Rule, indent: string): number {
+  return Math.ceil(scale * widthOf(indent, tab) + shift);
+}
+
+function widthOf(indent: string, tab: number): number {
+  return indent.length + (indent.split("\t").length - 1) * (tab - 1);
+}
+
+/** Undefined when no line is indented. */
+function usesTabs(lines: string[]): boolean | undefined {
+  const starting = (prefix: string) => lines.filter((line) => line.startsWith(prefix) && line.trim()).length;
+  const [tabs, spaces] = [starting("\t"), starting("  ")];
+  return tabs + spaces === 0 ? undefined : tabs > spaces;
+}
+
+/** Whether the new lines are indented with tabs and the file only with spaces, or the reverse. */
+function isForeign(news: string[], sample: string[]): boolean {
+  const uses = (tabs: boolean) => sample.some((line) => line.startsWith(tabs ? "\t" : "  "));
+  const sentTabs = usesTabs(news) ?? false;
+  return !uses(sentTabs) && uses(!sentTabs);
 }
 
 /** The commonest change of depth between lines indented with spaces. */

@@ -1,4 +1,4 @@
-import { sharedEnds } from "./hunks";
+import { diffArrays } from "diff";
 import { indentOf } from "./indentation";
 
 /** Characters that a model cannot tell apart, or swaps without noticing. */
@@ -6,17 +6,25 @@ const LOOKALIKES = ["'‘’", '"“”', "-‐‑–—−"];
 export const BLANK = "[ \\t\\u00a0\\u2000-\\u200a\\u202f\\u3000]";
 export const INVISIBLE = "[\\u00ad\\u200b\\u200e\\u200f\\u2060\\ufeff]";
 
-/** The parts of a changed line that the model only quoted keep the file's own characters. */
+const TOKEN = new RegExp(`\\w+|${BLANK}+|.`, "gsu");
+const MAX_CHANGED_TOKENS = 200;
+
+/** The parts of a changed line that the model only quoted keep the file's own characters. `found` matched `old`. */
 export function keepLookalikes(found: string, old: string, added: string): string {
-  const [inFile, from, to] = [found.trim(), old.trim(), added.trimStart()];
+  const [inFile, from] = [found.trim(), old.trim()];
   if (inFile === from) return added;
-  const { head, tail } = sharedEnds(from, to);
-  const [start, end] = [
-    new RegExp(`^${patternOf(from.slice(0, head))}`),
-    new RegExp(`${patternOf(from.slice(from.length - tail))}$`),
-  ];
-  const kept = [start.exec(inFile)?.[0] ?? to.slice(0, head), end.exec(inFile)?.[0] ?? to.slice(to.length - tail)];
-  return indentOf(added) + kept.join(to.slice(head, to.length - tail));
+  const tokens = (line: string) => line.match(TOKEN) ?? [];
+  const parts = diffArrays(tokens(from), tokens(added.trimStart()), { maxEditLength: MAX_CHANGED_TOKENS });
+  if (!parts) return added;
+  let [result, at] = [indentOf(added), 0];
+  for (const part of parts) {
+    const sent = part.value.join("");
+    const own = part.added ? sent : new RegExp(`^${INVISIBLE}*${patternOf(sent)}`).exec(inFile.slice(at))?.[0];
+    if (own === undefined) return added;
+    if (!part.added) at += own.length;
+    if (!part.removed) result += own;
+  }
+  return result;
 }
 
 const FOLDED = new RegExp(`[${LOOKALIKES.map((group) => group.slice(1)).join("")}]|${INVISIBLE}`, "g");

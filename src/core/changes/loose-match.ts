@@ -1,5 +1,5 @@
-import { lineEnd, lineStart, splitHunks } from "./hunks";
-import { indentOf, reindenter } from "./indentation";
+import { lineEnd, lineStart, type Splice, splitHunks } from "./hunks";
+import { indentOf, reindent } from "./indentation";
 import { BLANK, INVISIBLE, keepLookalikes, keyOf, patternOf } from "./lookalikes";
 import { rareWords } from "./rare-words";
 
@@ -53,30 +53,38 @@ function lineStartsAround(text: string, offset: number, above: number, below: nu
   return starts;
 }
 
-/** The new text for a loosely matched place. Undefined when its indentation would be a guess. */
-export function rewrite(text: string, place: Place, old: string, added: string): string | undefined {
-  const found = text.slice(place.start, place.end).split("\n");
+/** What replaces a loosely matched place. Undefined when the new text's indentation would be a guess. */
+export function rewrite(text: string, { start, end }: Place, old: string, added: string): Splice | undefined {
+  const found = text.slice(start, end).split("\n");
   const [olds, news] = [old.split("\n"), added.split("\n")];
-  const startsLine = place.start === 0 || text[place.start - 1] === "\n";
-  const indent = reindenter(text, { found, olds, news, startsLine });
-  if (!indent) return undefined;
+  const indented = reindent(text, { found, olds, news, lead: text.slice(lineStart(text, start), start) });
+  if (!indented) return undefined;
+  // Spaces that end the last line stay with that line, wherever it comes in the new text.
+  const rest = text.slice(end, lineEnd(text, end) - 1);
+  const trail = olds.at(-1)?.trim() && ONLY_EDGE.test(rest) ? rest : "";
+  found.push(found.pop() + trail);
 
   const result: (string | undefined)[] = [];
   let at = 0;
-  const keepUpTo = (end: number) => {
-    for (; at < end; at++) result.push(found[at]);
+  const keepUpTo = (line: number) => {
+    for (; at < line; at++) result.push(found[at]);
   };
   for (const hunk of splitHunks(`${old}\n`, `${added}\n`)) {
     keepUpTo(hunk.beforeStart);
-    for (let i = 0; i < hunk.added.length; i++) {
-      const line = indent(hunk.afterStart + i);
-      const paired = hunk.added.length === hunk.removed.length;
-      result.push(line && paired ? keepLookalikes(found[at + i] ?? "", olds[at + i] ?? "", line) : line);
+    const lines = indented.slice(hunk.afterStart, hunk.afterStart + hunk.added.length);
+    for (const [i, line] of lines.entries()) {
+      // A line may be a new wording of the one in its place, counted from either end of the hunk.
+      const source = [i, i + hunk.removed.length - lines.length]
+        .filter((index) => index >= 0 && index < hunk.removed.length)
+        .map((index) => at + index);
+      const kept = source.map((index) => line && keepLookalikes(found[index] ?? "", olds[index] ?? "", line));
+      const reworded = kept.find((one) => one !== line) ?? line;
+      result.push(reworded && i === lines.length - 1 && source.includes(olds.length - 1) ? reworded + trail : reworded);
     }
     at += hunk.removed.length;
   }
   keepUpTo(found.length);
-  return result.includes(undefined) ? undefined : result.join("\n");
+  return result.includes(undefined) ? undefined : { start, end: end + trail.length, text: result.join("\n") };
 }
 
 function sameLine(wanted: string, line: string): boolean {
@@ -108,8 +116,12 @@ function spansIn(line: string, wanted: string, fromStart: boolean, toEnd: boolea
     const end = index + found.length;
     const [opens, closes] = [edgeEnd(0) >= index, edgeEnd(end) === line.length];
     const cutsWord = (at: number) => at > 0 && /^\w(\w|\.\w)/.test(line.slice(at - 1, at + 2));
-    if ((!opens && (fromStart || indented || cutsWord(index))) || (!closes && (toEnd || padded || cutsWord(end))))
-      return [];
+    const claimsStart = fromStart || indented;
+    // "  return x" is not "return x + 1". Only a comment may follow what reads as a whole line.
+    const goesOn =
+      claimsStart && /^(?:\s+(?!\/[/*]|#|--|<!--)\S|\p{L})/u.test(line.slice(end, end + 100)) && !/[(.[]$/.test(core);
+    if (!opens && (claimsStart || cutsWord(index))) return [];
+    if (!closes && (toEnd || padded || goesOn || cutsWord(end))) return [];
     return [{ start: opens ? 0 : index, end: toEnd || padded ? line.length : end, whole: opens && closes }];
   });
 }

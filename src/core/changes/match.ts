@@ -67,11 +67,11 @@ function matchSlip(text: string, edit: Edit): Splice {
     }
     // An edit that only moves lines sideways would otherwise move them again when it is repeated.
     if (place && ended.slice(place.start, place.end) === reading.new) throw new Error(ALREADY_SO);
-    const added = place && atLine(place) ? rewrite(ended, place, reading.old, reading.new) : undefined;
-    if (!place || added === undefined) continue;
-    if (place.end <= text.length) return { start: place.start, end: place.end, text: added };
-    const takesBreak = added === "" && text[place.start - 1] === "\n";
-    return { start: place.start - Number(takesBreak), end: text.length, text: added.replace(/\n$/, "") };
+    const splice = place && atLine(place) && rewrite(ended, place, reading.old, reading.new);
+    if (!splice) continue;
+    if (splice.end <= text.length) return splice;
+    const takesBreak = splice.text === "" && text[splice.start - 1] === "\n";
+    return { start: splice.start - Number(takesBreak), end: text.length, text: splice.text.replace(/\n$/, "") };
   }
   const applied = edit.new.trim().length > 20 && text.includes(edit.new) ? " new_string is already in the file." : "";
   throw new Error(`old_string was not found.${applied} ${closestPassage(text, edit.old)}`);

@@ -3,33 +3,34 @@ import { extname } from "node:path";
 const CODE =
   "(?:code|file|functions?|methods?|class(?:es)?|body|implementations?|logic|contents?|lines|imports|tests|cases|fields|properties|props|members|styles|rules|routes|handlers|components?|config(?:uration)?|settings|options|entries|items|steps|sections?|script|module|template|markup|html|css|jsx|stuff)";
 const KEPT =
-  "(?:(?:(?:remains?|stays?|is|are|left|kept) )?(?:unchanged|untouched|unmodified|omitted|(?:the )?same(?: as (?:before|above))?|as (?:before|is|above))(?: for brevity)?|(?:goes |go )?here|continues?|follows?|remains?)";
+  "(?:(?:(?:remains?|stays?|continues?|is|are|left|kept) )?(?:unchanged|untouched|unmodified|identical|omitted|(?:the )?same(?: as (?:before|above))?|as (?:before|is|above|it (?:is|was)|they (?:are|were)))(?: for brevity)?|(?:(?:goes|go|remains?|stays?) )?here|continues?|follows?|remains?)";
 const OLD = "(?:existing|original|previous|remaining|other|unchanged|same|old)";
 
 /** Comments that are placeholders as they stand. */
 const PHRASE = new RegExp(
   `^(?:${[
-    `(?:keep |all )?(?:the |your )?(?:(?:rest|remainder) of (?:the |your )?|${OLD} )(?:\\w+ )?${CODE}(?: ${KEPT})?`,
-    `(?:the )?(?:rest|remainder|everything else)(?: of (?:the )?\\w+)? ${KEPT}`,
+    `(?:keep |leave |insert |all |todo: |no changes? (?:to|in) )?(?:the |your )?(?:(?:rest|remainder) of (?:the |your )?|${OLD} )(?:\\w+ ){0,2}${CODE}(?: ${KEPT})?`,
+    `(?:keep |leave )?(?:the )?(?:rest|remainder|everything else)(?: of (?:the )?\\w+)? ${KEPT}|keep the rest`,
+    `code ${KEPT}|elided|snip|⋮`,
     `(?:\\w+ )?${CODE} (?:(?:remains?|stays?|is|are) )?(?:unchanged|omitted|the same)`,
     "unchanged|no changes?(?: here| below| above)?|(?:same )?as (?:before|above)|.*(?:omitted|truncated|removed) for brevity",
-    "(?:其余|其他|其它|剩余|原有|现有|以下|以上|后续|此处|这里).{0,12}(?:不变|省略|同上|同前|原样|略)(?:.{0,6}(?:代码|逻辑|内容|部分|实现))?",
-    "(?:其余|其他|其它|剩余|原有|现有)的?(?:代码|逻辑|内容)|省略.{0,8}(?:代码|逻辑|内容|部分|实现)|(?:.{0,4}(?:代码|逻辑|内容|部分|实现))?保持不变|.{0,4}(?:代码|逻辑|内容|部分|实现)(?:不变|省略|略|同上)|省略|同上|略",
+    "(?:其余|其他|其它|剩余|原有|现有|以下|以上|后续|此处|这里).{0,12}(?:不变|省略|同上|同前|原样|略|(?:之前|原来|上面)(?:相同|一样|一致))(?:.{0,6}(?:代码|逻辑|内容|部分|实现))?",
+    "(?:保留|保持)?(?:其余|其他|其它|剩余|原有|现有)的?(?:代码|逻辑|内容)|省略.{0,8}(?:代码|逻辑|内容|部分|实现)|(?:.{0,4}(?:代码|逻辑|内容|部分|实现))?保持不变|.{0,4}(?:代码|逻辑|内容|部分|实现)(?:不变|省略|略|同上)|省略|同上|略",
   ].join("|")})$`,
   "i",
 );
 
 /** Words that make a placeholder of a comment with an ellipsis. */
 const HINT = new RegExp(
-  `\\b(?:${OLD}|rest|remainder|omitted|snip|truncated|as before|and so on|more ${CODE})\\b|省略|不变|其余|其他|其它|原有|现有|同上`,
+  `\\b(?:${OLD}|rest|remainder|omitted|snip|truncated|as before|and so on|etc|more ${CODE})\\b|^${CODE}$|省略|不变|其余|其他|其它|原有|现有|同上`,
   "i",
 );
 
-/** Such as "Other functions" above the functions themselves. */
-const HEADING = new RegExp(`^(?:the )?(?:other|same|old) (?:\\w+ )?${CODE}$`, "i");
+/** Such as "Other functions" or "Remaining items", when the things themselves follow. */
+const HEADING = new RegExp(`^(?:the )?(?:(?:other|same|old) (?:\\w+ )?${CODE}|${OLD} (?:\\w+ )?\\w+s)$`, "i");
 const ELLIPSIS = /\.{3}|…/;
 const COMMENT =
-  /(?:\{?\/\*+|<!--|\(\*|\{#|<#|""")(.*?)(?:"""|\*\/|-->|\*\)|#\}|#>)|(?:(?:^|\s)(?:\/\/+|#+|--)|^(?:;+|%+|'|rem\b|::|\*))(.*)/i;
+  /(?:\{?\/\*+|<[!%]--|\{\{!(?:--)?|\(\*|\{#|<#|""")(.*?)(?:"""|\*\/|--%?>|(?:--)?\}\}|\*\)|#\}|#>)|(?:(?:^|\s)(?:\/\/+|#+|--)|^(?:;+|%+|'|! |rem\b|::|\*))(.*)/i;
 const PROSE = new Set([".md", ".mdx", ".txt", ".rst", ".adoc"]);
 /** Where a line of three dots has a meaning of its own. */
 const HAS_ELLIPSIS = new Set([...PROSE, ".py", ".pyi", ".yml", ".yaml", ".pl"]);
@@ -42,7 +43,9 @@ export function refusePlaceholders(path: string, old: string | null, added: stri
   const [inOld, inNew] = [new Set(olds), new Set(news)];
   if (old !== null && olds.every((line) => inNew.has(line))) return;
   const shrinks = news.length < olds.length;
-  const lazy = news.find((line) => !inOld.has(line) && line.length < 200 && isPlaceholder(line, shrinks, extension));
+  const lazy = news.find(
+    (line, i) => !inOld.has(line) && line.length < 200 && isPlaceholder(line, news[i + 1] ?? "", shrinks, extension),
+  );
   if (lazy)
     throw new Error(`"${lazy}" is a placeholder: the code that it stands for would be lost. Write that code out.`);
 }
@@ -54,7 +57,7 @@ function linesOf(text: string): string[] {
     .filter(Boolean);
 }
 
-function isPlaceholder(line: string, shrinks: boolean, extension: string): boolean {
+function isPlaceholder(line: string, next: string, shrinks: boolean, extension: string): boolean {
   const comment = COMMENT.exec(line);
   const code = comment ? line.slice(0, comment.index) : "";
   if (/["'`]/.test(code.replace(/(["'`]).*?\1/g, ""))) return false;
@@ -67,7 +70,7 @@ function isPlaceholder(line: string, shrinks: boolean, extension: string): boole
   const isElided = /^(?:\.{3}|…).*(?:\.{3}|…)$/.test(remark) || (comment !== null && /^(?:\.{3}|…) /.test(remark));
   if (isElided && HINT.test(words) && (shrinks || words.split(" ").length <= 6)) return true;
   if (!PHRASE.test(words)) return false;
-  return (
-    ELLIPSIS.test(remark) || (code === "" && !HEADING.test(words) && (shrinks || /rest of|unchanged|不变/i.test(words)))
-  );
+  if (ELLIPSIS.test(remark)) return true;
+  const isHeading = HEADING.test(words) && /^[^)\]}]/.test(next);
+  return code === "" && !isHeading && (shrinks || /rest of|unchanged|code here|不变/i.test(words));
 }

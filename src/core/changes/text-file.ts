@@ -47,7 +47,9 @@ export class TextFile {
     const sample = this.raw.slice(0, 8192);
     // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being counted
     const controls = sample.match(/[\x01-\x07\x0e-\x19]/g)?.length ?? 0;
-    return sample.includes("\0") || (controls > 4 && controls * 5 > sample.length);
+    // Text in another encoding has unreadable bytes too, but no control characters among them.
+    const share = sample.includes(UNREADABLE) ? 0.02 : 0.2;
+    return sample.includes("\0") || (controls > 2 && controls > sample.length * share);
   }
 
   /** `splices` are in order and refer to `text`. Throws rather than lose a character. */
