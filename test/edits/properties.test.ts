@@ -2,7 +2,14 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { encode } from "iconv-lite";
-import { applyHunks, applySplices, hunksOfSplices, splitHunks, splitLines } from "../../src/core/changes/hunks";
+import {
+  applyHunks,
+  applySplices,
+  applySplicesPaced,
+  hunksOfSplices,
+  splitHunks,
+  splitLines,
+} from "../../src/core/changes/hunks";
 import { mergeChange } from "../../src/core/changes/merge";
 import { editTool } from "../../src/core/tools/edit";
 import { story } from "../support/agent";
@@ -61,6 +68,15 @@ describe("any edit", () => {
     }
   });
 
+  it("finds each place once in a file that is searched in pieces", async () => {
+    // Five characters a line, so that places lie across the ends of pieces.
+    const s = await story({ files: { f: "abcd\r\n".repeat(220_000) } });
+    const { text, diffs } = await runAccepted(s, editTool, edit("f", "abcd", "ab\nc", true));
+    assert.match(text, /Replaced 220000 places/);
+    assert.deepEqual([diffs?.[0]?.removed, diffs?.[0]?.added], [220_000, 440_000]);
+    assert.ok(s.read("f") === "ab\r\nc\r\n".repeat(220_000));
+  });
+
   it("changes nothing when refused, and otherwise changes just the words that it names", async () => {
     const s = await story();
     const source = textOf(["a", "b", "c", "  ", "\t", "\n", "\n", "\r\n"], 10);
@@ -111,7 +127,8 @@ describe("hunks", () => {
         return { start: before.length - old.length - 1, end: before.length, text };
       });
       before += tail;
-      const [hunks, after] = [await hunksOfSplices(before, splices), applySplices(before, splices)];
+      const [hunks, after] = [[...hunksOfSplices(before, splices)], applySplices(before, splices)];
+      assert.equal(await applySplicesPaced(before, splices), after);
       assert.equal(applyHunks(before, hunks), after);
       for (const { afterStart, added } of hunks) {
         assert.deepEqual(splitLines(after).slice(afterStart, afterStart + added.length), added);

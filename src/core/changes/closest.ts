@@ -1,5 +1,6 @@
 import { clip } from "../clip";
 import { countBreaks, lineEnd, lineStart } from "./hunks";
+import { paced } from "./pacer";
 import { rareWords } from "./rare-words";
 
 const MAX_LINES = 60;
@@ -8,8 +9,8 @@ const MAX_SEARCHED = 1_000_000;
 const WORD = /\w+|[^\s\w]/gu;
 
 /** Quotes the part of an LF text that is most like `old`, so that the model's next try needs no read. */
-export function closestPassage(text: string, old: string): string {
-  const { part, skipped } = likelyPart(text, old);
+export async function closestPassage(text: string, old: string): Promise<string> {
+  const { part, skipped } = await likelyPart(text, old);
   const lines = (part.endsWith("\n") ? part.slice(0, -1) : part).split("\n");
   const wanted = old.trim().split("\n");
   const first = alignByLines(lines, wanted) ?? alignByWords(lines, wanted);
@@ -24,11 +25,14 @@ export function closestPassage(text: string, old: string): string {
 }
 
 /** Of a very large text, the lines around the first occurrence of a telling line or word. */
-function likelyPart(text: string, old: string): { part: string; skipped: number } {
+async function likelyPart(text: string, old: string): Promise<{ part: string; skipped: number }> {
   if (text.length <= MAX_SEARCHED) return { part: text, skipped: 0 };
   const [opening = ""] = old.trim().split("\n", 1);
   const clues = [...(opening.length > 20 ? [opening] : []), ...rareWords(text, old)];
-  const at = text.indexOf(clues.find((clue) => text.includes(clue)) ?? "");
+  let at = -1;
+  await paced(clues, (clue) => {
+    if (at < 0) at = text.indexOf(clue);
+  });
   const start = lineStart(text, at - MAX_SEARCHED / 2);
   return { part: text.slice(start, lineEnd(text, at + MAX_SEARCHED / 2)), skipped: countBreaks(text, 0, start) };
 }

@@ -1,7 +1,8 @@
 import { clip } from "../clip";
 import type { FileDiff } from "./draft";
-import { countChanges, type Hunk, lineEnd, lineStart, sharedEnds, spliceOf, splitHunks, splitLines } from "./hunks";
+import { type Hunk, lineEnd, lineStart, sharedEnds, spliceOf, splitHunks, splitLines } from "./hunks";
 import { sameHunk } from "./merge";
+import { paced } from "./pacer";
 
 const CONTEXT_LINES = 2;
 const MAX_PATCH_LINES = 120;
@@ -9,7 +10,23 @@ const MAX_LINE_LENGTH = 300;
 const MAX_TOLD_HUNKS = 20;
 const MAX_TOLD_LINES = 30;
 
-export function diffOf(path: string, before: string, hunks: readonly Hunk[]): FileDiff {
+/** The card of a change, and the first line that it touches, from 1. */
+export async function diffOf(
+  path: string,
+  before: string,
+  all: Iterable<Hunk>,
+): Promise<{ diff: FileDiff; line?: number }> {
+  const shown: Hunk[] = [];
+  let [added, removed] = [0, 0];
+  await paced(all, (hunk) => {
+    if (shown.length < MAX_PATCH_LINES) shown.push(hunk);
+    added += hunk.added.length;
+    removed += hunk.removed.length;
+  });
+  return { diff: { path, added, removed, patch: patchOf(before, shown) }, line: shown[0] && shown[0].afterStart + 1 };
+}
+
+function patchOf(before: string, hunks: readonly Hunk[]): string {
   const patch: string[] = [];
   let shownUpTo = 0;
   for (const [index, hunk] of hunks.entries()) {
@@ -29,7 +46,7 @@ export function diffOf(path: string, before: string, hunks: readonly Hunk[]): Fi
     patch.push(...marked(" ", above), ...changedLines(hunk, MAX_PATCH_LINES), ...marked(" ", below));
   }
   if (patch.length > MAX_PATCH_LINES) patch.splice(MAX_PATCH_LINES, patch.length, " …");
-  return { path, ...countChanges(hunks), patch: patch.join("\n") };
+  return patch.join("\n");
 }
 
 /** Tells the model what the user did to each hunk of a proposal. Line numbers are those of the revised text. */

@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { Pacer } from "./pacer";
+import { paced } from "./pacer";
 
 /** One run of changed lines. Lines keep their line ends, and line numbers start at 0. */
 export interface Hunk {
@@ -45,9 +45,7 @@ export function splitHunks(before: string, after: string): Hunk[] {
 }
 
 /** The hunks that splices make, found by comparing only the lines that they touch. */
-export async function hunksOfSplices(before: string, splices: readonly Splice[]): Promise<Hunk[]> {
-  const hunks: Hunk[] = [];
-  const pacer = new Pacer();
+export function* hunksOfSplices(before: string, splices: readonly Splice[]): Generator<Hunk> {
   let [line, counted, growth] = [0, 0, 0];
   for (let next = 0; next < splices.length; ) {
     const first = splices[next]?.start ?? 0;
@@ -66,11 +64,9 @@ export async function hunksOfSplices(before: string, splices: readonly Splice[])
       hunk.afterStart += line + shift;
       hunk.offset += start;
       growth += hunk.added.length - hunk.removed.length;
-      hunks.push(hunk);
+      yield hunk;
     }
-    if (pacer.isDue) await pacer.rest();
   }
-  return hunks;
 }
 
 /** The text that results from taking only these of its hunks, in order. Their `added` may be reworded. */
@@ -89,6 +85,19 @@ export function applySplices(text: string, splices: readonly Splice[]): string {
     at = splice.end;
   }
   return result + text.slice(at);
+}
+
+/** `applySplices` for any number of splices, without blocking. */
+export async function applySplicesPaced(text: string, splices: readonly Splice[]): Promise<string> {
+  const parts: string[] = [];
+  let [result, at] = ["", 0];
+  await paced(splices, (splice) => {
+    parts.push(text.slice(at, splice.start), splice.text);
+    at = splice.end;
+    // Left to the end, joining them all would take one long step.
+    if (parts.length >= 10_000) result += parts.splice(0).join("");
+  });
+  return parts.reduce((sum, part) => sum + part, result) + text.slice(at);
 }
 
 export function countChanges(hunks: readonly Hunk[]): { added: number; removed: number } {
@@ -123,15 +132,19 @@ export function countBreaks(text: string, start = 0, end = text.length): number 
   return count;
 }
 
+/** Whether `offset` lies between the two halves of one character. */
+export function splitsPair(text: string, offset: number): boolean {
+  return (text.codePointAt(offset - 1) ?? 0) > 0xffff;
+}
+
 /** How much two texts share at their start and, of the rest, at their end. Neither cut splits a character. */
 export function sharedEnds(a: string, b: string): { head: number; tail: number } {
   const most = Math.min(a.length, b.length);
-  const splitsPair = (at: number) => (a.codePointAt(at - 1) ?? 0) > 0xffff;
   const fromEnd = (text: string, from: number, to: number) => text.slice(text.length - to, text.length - from);
   let head = longestRun(most, (from, to) => a.slice(from, to) === b.slice(from, to));
-  if (splitsPair(head)) head--;
+  if (splitsPair(a, head)) head--;
   let tail = longestRun(most - head, (from, to) => fromEnd(a, from, to) === fromEnd(b, from, to));
-  if (splitsPair(a.length - tail)) tail--;
+  if (splitsPair(a, a.length - tail)) tail--;
   return { head, tail };
 }
 

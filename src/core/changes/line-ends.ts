@@ -1,5 +1,5 @@
 import { lineEnd, type Splice, spliceOf, splitHunks } from "./hunks";
-import { inPieces } from "./pacer";
+import { paced, textOfPieces } from "./pacer";
 
 export function toLf(text: string): string {
   // A pattern with no repetition is several times quicker, and nearly always enough.
@@ -11,32 +11,42 @@ export function toLf(text: string): string {
 export async function fileToLf(raw: string): Promise<string> {
   if (!raw.includes("\r")) return raw;
   if (!raw.includes("\n")) return raw.replaceAll("\r", "\n");
-  let text = "";
-  const take = (start: number, end: number) => {
-    text += toLf(raw.slice(start, end));
-  };
-  await inPieces(raw.length, take, (end) => lineEnd(raw, end));
-  return text;
+  return textOfPieces(
+    raw.length,
+    (start, end) => toLf(raw.slice(start, end)),
+    (end) => lineEnd(raw, end),
+  );
 }
 
-/** Cuts splices down to the lines that differ, so that shared lines keep their bytes. */
-export function narrowToLines(text: string, splices: readonly Splice[]): Splice[] {
-  return splices.flatMap(({ start, end, text: added }) => {
-    const old = text.slice(start, end);
-    if (!old.includes("\n") && !added.includes("\n")) return { start, end, text: added };
-    return splitHunks(old, added).map((hunk) => {
-      // Lines put before the first line belong with it, and not with the line above the edit.
-      const joined = hunk.offset === 0 && hunk.removed.length === 0 && start > 0 ? old.slice(0, lineEnd(old, 0)) : "";
-      const splice = spliceOf(hunk);
-      return { start: start + splice.start, end: start + splice.end + joined.length, text: splice.text + joined };
-    });
+/**
+ * Turns splices of `text`, which is `fileToLf(raw)`, into splices of `raw`. Lines that a splice repeats keep their
+ * bytes, and new lines take the line ends of their place.
+ */
+export async function toRawSplices(raw: string, text: string, splices: readonly Splice[]): Promise<Splice[]> {
+  const convert = lineEndKeeper(raw);
+  const converted: Splice[] = [];
+  await paced(splices, (splice) => {
+    for (const part of narrowToLines(text, splice)) converted.push(convert(part));
+  });
+  return converted;
+}
+
+function narrowToLines(text: string, whole: Splice): Splice[] {
+  const { start, end, text: added } = whole;
+  const old = text.slice(start, end);
+  if (!old.includes("\n") && !added.includes("\n")) return [whole];
+  return splitHunks(old, added).map((hunk) => {
+    // Lines put before the first line belong with it, and not with the line above the edit.
+    const joined = hunk.offset === 0 && hunk.removed.length === 0 && start > 0 ? old.slice(0, lineEnd(old, 0)) : "";
+    const splice = spliceOf(hunk);
+    return { start: start + splice.start, end: start + splice.end + joined.length, text: splice.text + joined };
   });
 }
 
-/** Turns splices of `fileToLf(raw)` into splices of `raw`. New lines take the line ends of their place. */
-export function withLineEnds(raw: string, splices: readonly Splice[]): readonly Splice[] {
-  if (!raw.includes("\r")) return splices;
-  if (!raw.includes("\n")) return splices.map((splice) => ({ ...splice, text: splice.text.replaceAll("\n", "\r") }));
+/** What it returns must be given the splices in order. */
+function lineEndKeeper(raw: string): (splice: Splice) => Splice {
+  if (!raw.includes("\r")) return (splice) => splice;
+  if (!raw.includes("\n")) return (splice) => ({ ...splice, text: splice.text.replaceAll("\n", "\r") });
 
   // One walk over the line breaks serves all the splices.
   let [next, dropped, last] = [raw.indexOf("\n"), 0, ""];
@@ -56,13 +66,12 @@ export function withLineEnds(raw: string, splices: readonly Splice[]): readonly 
     }
     return offset + dropped;
   };
-  return splices.map((splice) => {
+  return (splice) => {
     const start = walkTo(splice.start);
     const ends: string[] = [];
-    const atLineStart = (offset: number) => raw[offset - 1] === "\n";
     const end = walkTo(splice.end, ends);
-    if (!atLineStart(end) && next >= 0) ends.push(nextEnd());
+    if (raw[end - 1] !== "\n" && next >= 0) ends.push(nextEnd());
     let line = 0;
     return { start, end, text: splice.text.replaceAll("\n", () => ends[line++] ?? ends.at(-1) ?? last) };
-  });
+  };
 }

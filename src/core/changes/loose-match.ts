@@ -1,6 +1,7 @@
 import { lineEnd, lineStart, type Splice, splitHunks } from "./hunks";
 import { indentOf, reindent } from "./indentation";
 import { BLANK, INVISIBLE, keepLookalikes, keyOf, patternOf } from "./lookalikes";
+import { inPieces } from "./pacer";
 import { rareWords } from "./rare-words";
 
 export interface Place {
@@ -8,6 +9,12 @@ export interface Place {
   end: number;
 }
 
+/** A place, and whether it is made of whole lines. */
+type Span = Place & { whole: boolean };
+
+/** Longer lines would make a pattern that the engine refuses. */
+const MAX_PATTERN_LINE = 2000;
+const ANY_INVISIBLE = new RegExp(INVISIBLE);
 const EDGE = `(?:${BLANK}|${INVISIBLE}|\\r)`;
 const STICKY_EDGE = new RegExp(`${EDGE}*`, "y");
 const ONLY_EDGE = new RegExp(`^${EDGE}*$`);
@@ -16,28 +23,43 @@ const ONLY_EDGE = new RegExp(`^${EDGE}*$`);
  * The places that differ from `old` only in indentation, trailing spaces, tabs and lookalike characters.
  * Places made of whole lines win over places that start or end within a line. `text` ends in a line break.
  */
-export function findLoosely(text: string, old: string): Place[] {
+export async function findLoosely(text: string, old: string): Promise<Place[]> {
   const wanted = old.split("\n");
   const keys = wanted.map(keyOf);
   if (keys.every((key) => key === "")) return [];
-  const last = keys.length - 1;
-  // Looking for one plain word is much quicker than comparing every line, unless invisible characters may split it.
-  const [word = ""] = new RegExp(INVISIBLE).test(text) ? [] : rareWords(text, keys.join("\n"));
-  const anchor = keys.findIndex((key) => key.includes(word) && key !== "");
+  const [rarest = ""] = rareWords(text, keys.join("\n"));
+  const anchor = keys.findIndex((key) => key.includes(rarest) && key !== "");
   const [whole, partial]: [Place[], Place[]] = [[], []];
-  for (let at = text.indexOf(word); at >= 0 && at < text.length; at = text.indexOf(word, lineEnd(text, at))) {
-    if (!keyOf(lineAt(text, lineStart(text, at))).includes(keys[anchor] ?? "")) continue;
-    const starts = lineStartsAround(text, at, anchor, last - anchor);
-    const line = (index: number) => lineAt(text, starts[index] ?? 0);
-    const fits = (one: string, i: number) => i === 0 || i === last || sameLine(one, line(i));
-    if (starts.length !== wanted.length || !wanted.every(fits)) continue;
-    for (const head of spansIn(line(0), wanted[0] ?? "", false, last > 0)) {
-      const tail = last === 0 ? head : spansIn(line(last), wanted[last] ?? "", true, false)[0];
-      const place = tail && { start: (starts[0] ?? 0) + head.start, end: (starts[last] ?? 0) + tail.end };
-      if (place) (head.whole && tail.whole ? whole : partial).push(place);
+  const search = (from: number, to: number) => {
+    const piece = text.slice(from, to);
+    // Looking for one plain word is much quicker than comparing every line, unless invisible characters may split it.
+    const word = ANY_INVISIBLE.test(piece) ? "" : rarest;
+    for (let at = piece.indexOf(word); at >= 0 && at < piece.length; at = piece.indexOf(word, lineEnd(piece, at))) {
+      const line = lineAt(piece, lineStart(piece, at));
+      if (line.length <= MAX_PATTERN_LINE && !keyOf(line).includes(keys[anchor] ?? "")) continue;
+      const starts = lineStartsAround(text, from + at, anchor, wanted.length - 1 - anchor);
+      for (const place of placesAt(text, starts, wanted)) (place.whole ? whole : partial).push(place);
     }
-  }
+  };
+  await inPieces(text.length, search, (end) => lineEnd(text, end));
   return whole.length > 0 ? whole : partial;
+}
+
+/** Where the wanted lines lie in the lines of `text` that begin at `starts`. */
+function placesAt(text: string, starts: number[], wanted: string[]): Span[] {
+  const last = wanted.length - 1;
+  const line = (index: number) => lineAt(text, starts[index] ?? 0);
+  const fits = (one: string, i: number) => i === 0 || i === last || sameLine(one, line(i));
+  if (starts.length !== wanted.length || !wanted.every(fits)) return [];
+  return spansIn(line(0), wanted[0] ?? "", false, last > 0).flatMap((head) => {
+    const tail = last === 0 ? head : spansIn(line(last), wanted[last] ?? "", true, false)[0];
+    if (!tail) return [];
+    return {
+      start: (starts[0] ?? 0) + head.start,
+      end: (starts[last] ?? 0) + tail.end,
+      whole: head.whole && tail.whole,
+    };
+  });
 }
 
 function lineAt(text: string, start: number): string {
@@ -92,11 +114,8 @@ function sameLine(wanted: string, line: string): boolean {
   return keyOf(wanted) === keyOf(line) && spansIn(line, wanted, true, true).length > 0;
 }
 
-/** Longer lines would make a pattern that the engine refuses. */
-const MAX_PATTERN_LINE = 2000;
-
 /** Where one line of the old text lies in a line of the file. Whitespace at either end of it means a line's end. */
-function spansIn(line: string, wanted: string, fromStart: boolean, toEnd: boolean): (Place & { whole: boolean })[] {
+function spansIn(line: string, wanted: string, fromStart: boolean, toEnd: boolean): Span[] {
   const core = wanted.trim();
   if (keyOf(core) === "") {
     if (toEnd && wanted === "" && !fromStart) return [{ start: line.length, end: line.length, whole: true }];

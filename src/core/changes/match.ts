@@ -2,6 +2,7 @@ import { closestPassage } from "./closest";
 import { countBreaks, lineStart, type Splice } from "./hunks";
 import { toLf } from "./line-ends";
 import { findLoosely, type Place, rewrite } from "./loose-match";
+import { inPieces } from "./pacer";
 
 export interface Edit {
   old: string;
@@ -19,7 +20,7 @@ const ALREADY_SO = "No change: the file already reads like new_string.";
 const STRAYS = /^\ufeff|\r$/;
 
 /** Works out what an edit replaces in an LF text. What it throws may quote the text. */
-export function matchEdit(text: string, sent: Edit): Match {
+export async function matchEdit(text: string, sent: Edit): Promise<Match> {
   // A BOM, or half a CRLF, is in the file but not in its text.
   const hasStrays = STRAYS.test(sent.old) && !text.includes(toLf(sent.old));
   const clean = (part: string) => toLf(hasStrays ? part.replace(new RegExp(STRAYS, "g"), "") : part);
@@ -32,27 +33,32 @@ export function matchEdit(text: string, sent: Edit): Match {
     if (text.trim() === "") return { splices: [{ start: 0, end: text.length, text: edit.new }], exact: true };
     throw new Error("old_string is empty. Quote the text to replace, or the line to insert beside.");
   }
-  // Without replace_all, overlapping occurrences are rivals too.
-  const starts = occurrences(text, edit.old, edit.all ? edit.old.length : 1);
-  if (starts.length > 1 && !edit.all) throw ambiguous(text, starts, "Add surrounding lines, or set replace_all.");
-  if (starts.length > 0) {
-    return { splices: starts.map((start) => ({ start, end: start + edit.old.length, text: edit.new })), exact: true };
-  }
-  const splice = matchSlip(text, edit);
+  const splices = await findExactly(text, edit);
+  if (splices.length > 1 && !edit.all) throw ambiguous(text, splices, "Add surrounding lines, or set replace_all.");
+  if (splices.length > 0) return { splices, exact: true };
+  const splice = await matchSlip(text, edit);
   if (text.slice(splice.start, splice.end) === splice.text) throw new Error(ALREADY_SO);
   return { splices: [splice], exact: false };
 }
 
-function occurrences(text: string, part: string, step: number): number[] {
-  const starts: number[] = [];
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + step)) starts.push(at);
-  return starts;
+async function findExactly(text: string, { old, new: added, all }: Edit): Promise<Splice[]> {
+  const splices: Splice[] = [];
+  let from = 0;
+  await inPieces(text.length, (start, end) => {
+    const reach = text.slice(0, end + old.length - 1);
+    for (let at = reach.indexOf(old, Math.max(from, start)); at >= 0; at = reach.indexOf(old, from)) {
+      splices.push({ start: at, end: at + old.length, text: added });
+      // Without replace_all, overlapping occurrences are rivals too.
+      from = at + (all ? old.length : 1);
+    }
+  });
+  return splices;
 }
 
 /** What the model may have meant by an edit. `line` is where it says that the old text starts. */
 type Reading = Pick<Edit, "old" | "new"> & { line?: number };
 
-function matchSlip(text: string, edit: Edit): Splice {
+async function matchSlip(text: string, edit: Edit): Promise<Splice> {
   // Models assume a final line break.
   const ended = text.endsWith("\n") ? text : `${text}\n`;
   for (const reading of [edit, withoutLineNumbers(edit), unescaped(edit)] as (Reading | undefined)[]) {
@@ -60,11 +66,9 @@ function matchSlip(text: string, edit: Edit): Splice {
     const atLine = (place: Place) =>
       reading.line === undefined ||
       (lineStart(text, place.start) === place.start && countBreaks(text, 0, place.start) + 1 === reading.line);
-    const [place, ...rivals] = findLoosely(ended, reading.old);
-    if (place && rivals.length > 0) {
-      const starts = [place, ...rivals].map(({ start }) => start);
-      throw ambiguous(text, starts, "None is exact. Copy one exactly, with surrounding lines.");
-    }
+    const places = await findLoosely(ended, reading.old);
+    if (places.length > 1) throw ambiguous(text, places, "None is exact. Copy one exactly, with surrounding lines.");
+    const [place] = places;
     // An edit that only moves lines sideways would otherwise move them again when it is repeated.
     if (place && ended.slice(place.start, place.end) === reading.new) throw new Error(ALREADY_SO);
     const splice = place && atLine(place) && rewrite(ended, place, reading.old, reading.new);
@@ -73,19 +77,20 @@ function matchSlip(text: string, edit: Edit): Splice {
     const takesBreak = splice.text === "" && text[splice.start - 1] === "\n";
     return { start: splice.start - Number(takesBreak), end: text.length, text: splice.text.replace(/\n$/, "") };
   }
-  const applied = edit.new.trim().length > 20 && text.includes(edit.new) ? " new_string is already in the file." : "";
-  throw new Error(`old_string was not found.${applied} ${closestPassage(text, edit.old)}`);
+  const isApplied = edit.new.trim().length > 20 && (await findExactly(text, { ...edit, old: edit.new })).length > 0;
+  const remark = isApplied ? " new_string is already in the file." : "";
+  throw new Error(`old_string was not found.${remark} ${await closestPassage(text, edit.old)}`);
 }
 
-function ambiguous(text: string, starts: number[], advice: string): Error {
+function ambiguous(text: string, places: Place[], advice: string): Error {
   let [line, at] = [1, 0];
-  const lines = starts.slice(0, 10).map((start) => {
+  const lines = places.slice(0, 10).map(({ start }) => {
     line += countBreaks(text, at, start);
     at = start;
     return line;
   });
-  const where = `line ${[...new Set(lines)].join(", ")}${starts.length > lines.length ? ", …" : ""}`;
-  return new Error(`old_string is ambiguous: it matches ${starts.length} places (${where}). ${advice}`);
+  const where = `line ${[...new Set(lines)].join(", ")}${places.length > lines.length ? ", …" : ""}`;
+  return new Error(`old_string is ambiguous: it matches ${places.length} places (${where}). ${advice}`);
 }
 
 const LINE_NUMBER = /^ *(\d+)(?:\t|→|: ?| ?\| ?|$)/;

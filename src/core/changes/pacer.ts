@@ -20,6 +20,28 @@ export async function inPieces(
   }
 }
 
+/** A `for` loop that rests whenever it has run for a slice. */
+export async function paced<T>(items: Iterable<T>, take: (item: T) => unknown): Promise<void> {
+  const pacer = new Pacer();
+  for (const item of items) {
+    take(item);
+    if (pacer.isDue) await pacer.rest();
+  }
+}
+
+/** Makes one text of pieces. Copying a very long one takes a slice of its own. */
+export async function textOfPieces(
+  length: number,
+  make: (start: number, end: number) => string,
+  cut?: (end: number) => number,
+): Promise<string> {
+  const pieces: string[] = [];
+  await inPieces(length, (start, end) => pieces.push(make(start, end)), cut);
+  const text = pieces.join("");
+  if (pieces.length > 1) await setImmediate();
+  return text;
+}
+
 /** Cuts a long run of blocking work into slices, so that the editor stays responsive. */
 export class Pacer {
   private since = performance.now();

@@ -115,10 +115,9 @@ export class StagedFile {
       return { outcome: "error", text: unchanged(cause + result.error) };
     }
     const before = step?.before?.text ?? "";
-    const hunks = result.splices
-      ? await hunksOfSplices(before, result.splices)
-      : splitHunks(before, result.content.text);
-    const diffs = [diffOf(this.path, before, hunks)];
+    const hunks = result.splices ? hunksOfSplices(before, result.splices) : splitHunks(before, result.content.text);
+    const { diff, line } = await diffOf(this.path, before, hunks);
+    const diffs = [diff];
     if (this.decision.kind === "reject") {
       return {
         outcome: "rejected",
@@ -132,9 +131,9 @@ export class StagedFile {
       if (!isFirst) return { outcome, text: `Reviewed with the earlier edit of ${name}: see its result.` };
       return { ...this.revision, outcome, text: `${name}: ${this.revision.text}\n${this.why}`.trim() };
     }
-    const line = result.sent === "whole" || !hunks[0] ? "" : ` at line ${hunks[0].afterStart + 1}`;
+    const where = result.sent === "whole" || !line ? "" : ` at line ${line}`;
     const remarks = [
-      `${step?.before ? (result.sent === "whole" ? "Wrote" : "Edited") : "Created"} ${name}${line}.`,
+      `${step?.before ? (result.sent === "whole" ? "Wrote" : "Edited") : "Created"} ${name}${where}.`,
       result.note,
       isFirst && this.changedMeanwhile && "The file had changed meanwhile, and those changes were kept.",
       isFirst && this.base.unsaved && "The change is in the user's unsaved buffer, not on disk.",
@@ -167,7 +166,7 @@ export class StagedFile {
     const content = await withText(this.host, this.path, base ?? this.latest, text);
     this.revision = {
       text: describeRevision(before, this.latest?.text ?? "", content.text),
-      diffs: [diffOf(this.path, before, splitHunks(before, content.text))],
+      diffs: [(await diffOf(this.path, before, splitHunks(before, content.text))).diff],
     };
     if (content.text === before) return null;
     return this.changedMeanwhile ? merged(before, content.text, textOnly(now.content)) : content;

@@ -1,19 +1,10 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import {
-  asBuffer,
-  type Codec,
-  codecFor,
-  decodeAll,
-  encodeAll,
-  roundTrips,
-  spliceBytes,
-  UNREADABLE,
-  unencodable,
-} from "./encoding";
-import { applySplices, type Splice } from "./hunks";
-import { fileToLf, narrowToLines, toLf, withLineEnds } from "./line-ends";
-import { inPieces } from "./pacer";
+import { asBuffer, type Codec, codecFor, decodeAll, encodeAll, roundTrips, UNREADABLE, unencodable } from "./encoding";
+import { applySplicesPaced, type Splice, splitsPair } from "./hunks";
+import { fileToLf, toLf, toRawSplices } from "./line-ends";
+import { inPieces, paced } from "./pacer";
+import { spliceBytes } from "./splice-bytes";
 
 /** A file's bytes seen as text. Changing the text leaves every other byte as it was. */
 export class TextFile {
@@ -57,16 +48,17 @@ export class TextFile {
     const { codec } = this;
     const isClean = await roundTrips(codec, this.bytes, this.raw);
     const isPlain = isClean && !this.raw.includes("\r");
-    const rawSplices = isPlain ? splices : withLineEnds(this.raw, narrowToLines(this.text, splices));
-    const raw = applySplices(this.raw, rawSplices);
-    const added = rawSplices.map(({ text }) => (isClean ? text : text.replaceAll(UNREADABLE, "")));
-    const splitsPair = (at: number) => (this.raw.codePointAt(at - 1) ?? 0) > 0xffff;
-    checkEncodable(
-      codec,
-      rawSplices.some(({ start, end }) => splitsPair(start) || splitsPair(end)) ? raw : added.join(""),
-    );
+    const rawSplices = isPlain ? splices : await toRawSplices(this.raw, this.text, splices);
+    const raw = await applySplicesPaced(this.raw, rawSplices);
+    const added = new Set<string>();
+    await paced(rawSplices, ({ start, end, text }) => {
+      // Half a character is judged with whatever it now stands beside.
+      if (splitsPair(this.raw, start) || splitsPair(this.raw, end)) added.add(raw);
+      else added.add(isClean ? text : text.replaceAll(UNREADABLE, ""));
+    });
+    await paced(added, (text) => checkEncodable(codec, text));
     if (isClean) return TextFile.of(await encodeAll(codec, raw), raw, codec);
-    const body = spliceBytes(codec, this.bytes.subarray(codec.bom.length), this.raw, rawSplices);
+    const body = await spliceBytes(codec, this.bytes.subarray(codec.bom.length), this.raw, rawSplices);
     if (body && (await decodeAll(codec, body)) === raw)
       return TextFile.of(Buffer.concat([codec.bom, body]), raw, codec);
     throw new Error(

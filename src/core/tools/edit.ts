@@ -29,7 +29,7 @@ export const editTool = defineTool({
         refusePlaceholders(path, null, added);
         return { content: await withText(host, path, null, added), sent: "whole" };
       }
-      const { splices, exact } = matchEdit(file.text, { old, new: added, all: input.replace_all ?? false });
+      const { splices, exact } = await matchEdit(file.text, { old, new: added, all: input.replace_all ?? false });
       refusePlaceholders(path, old, added);
       proposedPlaces ??= splices.length;
       if (splices.length > proposedPlaces) throw new Error("old_string occurs in more places than were approved.");
