@@ -6,7 +6,7 @@ import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { clip } from "../../src/core/clip";
 import { purposeOf } from "../../src/core/commands/content";
-import { reduceJson } from "../../src/core/commands/json";
+import { mayBeLargeJson, reduceJson } from "../../src/core/commands/json";
 import { Output } from "../../src/core/commands/output";
 import { plainTextDecoder, stripControls } from "../../src/core/commands/text";
 import { estimateTokens } from "../../src/core/context/tokens";
@@ -220,11 +220,11 @@ describe("large JSON", () => {
     assert.match(text, /"total":3000,"items":\[\{"id":0,"state":"passed"\}.*…2997 more\]\}\n\[Full output: /);
   });
 
-  it("keeps long numbers exact, and leaves small or broken documents alone", () => {
+  it("keeps long numbers exact, and leaves small or broken documents alone", async () => {
     const large = `[${Array(600).fill('{"id":12345678901234567891}')}]`;
-    assert.match(reduceJson(large)!, /"id":12345678901234567891\}/);
-    assert.equal(reduceJson(large.slice(0, -1)), undefined);
-    assert.equal(reduceJson("[1, 2]"), undefined);
+    assert.match((await reduceJson(large))!, /"id":12345678901234567891\}/);
+    assert.equal(await reduceJson(large.slice(0, -1)), undefined);
+    assert.deepEqual([large, "[1, 2]"].map(mayBeLargeJson), [true, false]);
   });
 });
 

@@ -1,94 +1,125 @@
+import { Pacer } from "../changes/pacer";
 import { clip } from "../clip";
+import { inSlices } from "../slices";
 
 const LARGE = 8000;
 /** Parsing more than this would hold up the editor. */
 export const MAX_JSON_CHARS = 2_000_000;
 const BUDGET = 5000;
 
-/**
- * A large JSON document as counts, shape and samples. Undefined for anything else, and for JSON that is small
- * enough to show whole. The caller says where the whole can be had.
- */
-export function reduceJson(text: string): string | undefined {
-  if (text.length < LARGE || text.length > MAX_JSON_CHARS || !looksLikeJson(text)) return undefined;
-  const value = parse(text);
-  if (value === undefined) return undefined;
-  const fit = (describe: (depth: number) => string, budget: number) => {
-    for (const depth of [6, 4, 3, 2]) {
-      const text = describe(depth);
-      if (text.length <= budget) return text;
-    }
-    return clip(describe(1), budget);
-  };
-  const shape = fit((depth) => describeShape([value], depth), BUDGET * 0.4);
-  return `JSON, reduced. Shape: ${shape}\nSample: ${fit((depth) => sample(value, depth), BUDGET * 0.6)}`;
+/** Whether it is worth giving to `reduceJson`. JSON that is small enough is shown whole. */
+export function mayBeLargeJson(text: string): boolean {
+  return text.length >= LARGE && text.length <= MAX_JSON_CHARS && /^\s*[[{]/.test(text);
 }
 
-export function looksLikeJson(text: string): boolean {
-  return /^\s*[[{]/.test(text);
+/** A JSON document as counts, shape and samples, or undefined if it is broken. The caller says where the whole is. */
+export async function reduceJson(text: string): Promise<string | undefined> {
+  const pacer = new Pacer();
+  const value = await parse(text, pacer);
+  if (value === undefined) return undefined;
+  const fit = async (describe: (depth: number) => string | Promise<string>, budget: number) => {
+    let description = "";
+    for (const depth of [6, 4, 3, 2, 1]) {
+      if (pacer.isDue) await pacer.rest();
+      description = await describe(depth);
+      if (description.length <= budget) break;
+    }
+    return clip(description, budget);
+  };
+  const shape = await fit((depth) => describeShape([value], depth, pacer), BUDGET * 0.4);
+  return `JSON, reduced. Shape: ${shape}\nSample: ${await fit((depth) => sample(value, depth), BUDGET * 0.6)}`;
 }
 
 /** A number too long for a double, such as an id, is read as text, so that no sample shows a rounded one. */
-function parse(text: string): unknown {
+async function parse(text: string, pacer: Pacer): Promise<unknown> {
+  const pieces: string[] = [];
+  let copied = 0;
+  const quoteIfLong = ({ 0: token, index }: RegExpExecArray) => {
+    if (!/^-?\d{16,}$/.test(token)) return;
+    pieces.push(text.slice(copied, index), `"${EXACT}${token}"`);
+    copied = index + token.length;
+  };
+  if (/\d{16}/.test(text)) await inSlices(text.matchAll(STRING_OR_NUMBER), quoteIfLong, pacer);
+  await pacer.rest();
   try {
-    const exact = /\d{16}/.test(text)
-      ? text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi, (token) =>
-          /^-?\d{16,}$/.test(token) ? `"${EXACT}${token}"` : token,
-        )
-      : text;
-    return JSON.parse(exact);
+    return JSON.parse(pieces.join("") + text.slice(copied));
   } catch {
     return undefined;
   }
 }
 
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
 const EXACT = "\ufdd0";
 const MAX_KEYS = 40;
 const MAX_CHOICES = 6;
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+const isExact = (value: unknown): value is string => typeof value === "string" && value.startsWith(EXACT);
 
 /** Describes all the values found at one place in the document. */
-function describeShape(values: unknown[], depth: number): string {
-  const arrays = values.filter(Array.isArray);
-  const records = values.filter(isRecord);
-  const scalars = values.filter((value) => typeof value !== "object" || value === null);
-  const parts = describeScalars(scalars);
-  if (records.length > 0) parts.push(describeRecords(records, depth));
-  if (arrays.length > 0) {
-    const items: unknown[] = [];
-    for (const array of arrays) for (const item of array) items.push(item);
-    const count = arrays.length === 1 ? items.length : `${items.length} in all`;
-    parts.push(items.length === 0 ? "[]" : `[${count} × ${depth > 0 ? describeShape(items, depth - 1) : "…"}]`);
-  }
+async function describeShape(values: Iterable<unknown>, depth: number, pacer: Pacer): Promise<string> {
+  const arrays: unknown[][] = [];
+  const records: object[] = [];
+  const scalars = new Scalars();
+  const sort = (value: unknown) => {
+    if (typeof value !== "object" || value === null) scalars.add(value);
+    else if (Array.isArray(value)) arrays.push(value);
+    else records.push(value);
+  };
+  await inSlices(values, sort, pacer);
+  const parts = scalars.describe();
+  if (records.length > 0) parts.push(await describeRecords(records, depth, pacer));
+  if (arrays.length > 0) parts.push(await describeArrays(arrays, depth, pacer));
   return parts.join("|");
 }
 
 /** A field with few values is counted by value, which is how one failure among a thousand passes shows. */
-function describeScalars(values: unknown[]): string[] {
-  const counts = new Map<unknown, number>();
-  for (const value of values) if (counts.size <= MAX_CHOICES) counts.set(value, (counts.get(value) ?? 0) + 1);
-  if (counts.size <= MAX_CHOICES && values.length > counts.size * 2) {
-    return [...counts].map(([value, count]) => `${sample(value, 0)}×${count}`);
+class Scalars {
+  private total = 0;
+  private readonly counts = new Map<unknown, number>();
+  private readonly types = new Set<string>();
+
+  add(value: unknown): void {
+    this.total++;
+    if (this.counts.size <= MAX_CHOICES) this.counts.set(value, (this.counts.get(value) ?? 0) + 1);
+    this.types.add(value === null ? "null" : isExact(value) ? "number" : typeof value);
   }
-  return [...new Set(values.map((value) => (value === null ? "null" : isExact(value) ? "number" : typeof value)))];
+
+  describe(): string[] {
+    const { total, counts, types } = this;
+    const areFew = counts.size <= MAX_CHOICES && total > counts.size * 2;
+    return areFew ? [...counts].map(([value, count]) => `${sample(value, 0)}×${count}`) : [...types];
+  }
 }
 
-const isExact = (value: unknown): value is string => typeof value === "string" && value.startsWith(EXACT);
+async function describeArrays(arrays: unknown[][], depth: number, pacer: Pacer): Promise<string> {
+  const total = arrays.reduce((sum, { length }) => sum + length, 0);
+  if (total === 0) return "[]";
+  const items = depth > 0 ? await describeShape(itemsOf(arrays), depth - 1, pacer) : "…";
+  return `[${total}${arrays.length > 1 ? " in all" : ""} × ${items}]`;
+}
 
-function describeRecords(records: Record<string, unknown>[], depth: number): string {
+async function describeRecords(records: object[], depth: number, pacer: Pacer): Promise<string> {
   const fields = new Map<string, unknown[]>();
-  for (const record of records) {
-    for (const key in record) (fields.get(key) ?? fields.set(key, []).get(key))?.push(record[key]);
-  }
+  const file = ([key, value]: [string, unknown]) => (fields.get(key) ?? fields.set(key, []).get(key))?.push(value);
+  await inSlices(entriesOf(records), file, pacer);
   if (depth === 0) return `{${fields.size} keys}`;
-  if (fields.size > MAX_KEYS) return `{${fields.size} keys: ${describeShape([...fields.values()].flat(), depth - 1)}}`;
-  const described = [...fields].map(
-    ([key, values]) =>
-      `${clip(key, 80)}${values.length < records.length ? "?" : ""}: ${describeShape(values, depth - 1)}`,
-  );
+  if (fields.size > MAX_KEYS) {
+    return `{${fields.size} keys: ${await describeShape(itemsOf(fields.values()), depth - 1, pacer)}}`;
+  }
+  const described: string[] = [];
+  for (const [key, values] of fields) {
+    const name = clip(key, 80) + (values.length < records.length ? "?" : "");
+    described.push(`${name}: ${await describeShape(values, depth - 1, pacer)}`);
+  }
   return `{${described.join(", ")}}`;
+}
+
+function* itemsOf(arrays: Iterable<unknown[]>): Iterable<unknown> {
+  for (const array of arrays) yield* array;
+}
+
+function* entriesOf(records: object[]): Iterable<[string, unknown]> {
+  for (const record of records) for (const key of Object.keys(record)) yield [key, Reflect.get(record, key)];
 }
 
 function sample(value: unknown, depth: number): string {

@@ -7,7 +7,7 @@ import { isInside } from "../workspace";
 import type { Purpose } from "./content";
 import { Excerpt } from "./excerpt";
 import { fold } from "./fold";
-import { looksLikeJson, MAX_JSON_CHARS, reduceJson } from "./json";
+import { MAX_JSON_CHARS, mayBeLargeJson, reduceJson } from "./json";
 import type { OutputFile } from "./shell";
 import { applyRedraws } from "./text";
 
@@ -28,7 +28,8 @@ export class Output {
 
   constructor(
     private readonly host: Host,
-    private readonly purpose: Purpose,
+    /** `data` is paged like content, unless it is large JSON, which is reduced as it is in a log. */
+    private readonly purpose: Purpose | "data",
   ) {}
 
   add(text: string): void {
@@ -46,14 +47,17 @@ export class Output {
   async describe(limit = PAGE): Promise<string> {
     this.endLine();
     const { host, purpose } = this;
-    if (this.size <= Math.min(limit, purpose === "log" ? SHORT_LOG : PAGE)) return this.start.trimEnd();
+    const fits = this.size <= Math.min(limit, purpose === "log" ? SHORT_LOG : PAGE);
+    const isWhole = this.start.length === this.size;
+    const mayBeJson = (purpose === "log" || purpose === "data") && isWhole && mayBeLargeJson(this.start);
+    if (fits && !mayBeJson) return this.start.trimEnd();
 
-    const mayBeJson = purpose === "log" && this.start.length === this.size && looksLikeJson(this.start);
     await setImmediate();
     const start = await host.secrets.mask(mayBeJson ? this.start : this.start.slice(0, HELD));
+    const json = mayBeJson && (await reduceJson(start));
+    if (fits && !json) return start.trimEnd();
     const { excerpt, file } = this.overflow ?? new Overflow(host, start);
     const whole = await whereIsTheWhole(host, file);
-    const json = mayBeJson && reduceJson(start);
     if (json) return `${json}\n[${whole}]`;
 
     const foldLimit = Math.min(FOLD, purpose === "log" ? limit : limit / 3);

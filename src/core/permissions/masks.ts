@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { Pacer } from "../changes/pacer";
 import { isOrdinary, isSecretOnlyByName } from "./secret-values";
 
 const MASK = /\[masked:[\w.#-]+\]/g;
@@ -29,6 +30,9 @@ const CHANGED_SETTING =
   /^([+-](?:export )?([A-Z\d_]*(?:PASSWORD|SECRET|TOKEN|API_KEY|SECRET_KEY|ACCESS_KEY))=["']?)([^\s"'$[]{6,})(?=["']?\r?$)/gm;
 const MIN_CUT_VALUE = 4;
 
+/** Gives the text that takes a value's place. */
+type Hide = (value: string, mask: string) => string;
+
 /** Replaces secrets with masks. A mask names its secret and tells nothing of it, and is the same in every run. */
 export class Masker {
   private readonly masks = new Map<string, string>();
@@ -57,35 +61,37 @@ export class Masker {
   }
 
   /** `found` is told of each mask and what it stands for. */
-  mask(text: string, found?: (mask: string, value: string) => void): string {
-    const hide = (value: string, mask: string) => {
+  async mask(text: string, found?: (mask: string, value: string) => void): Promise<string> {
+    const hide: Hide = (value, mask) => {
       found?.(mask, value);
       return mask;
     };
     const shaped = (kind: string) => (value: string) =>
       hide(value, this.masks.get(value) ?? `[masked:${kind}-${tag(value)}]`);
     // Shapes go first, so that a known value within a token does not leave the rest of it bare.
-    const masked = text
-      .replace(PRIVATE_KEY, (key) => key.replace(KEY_LINE, shaped("key")))
-      .replace(TOKEN, shaped("token"));
-    const settings = this.maskAfterNames(this.maskKnown(masked, hide), hide).replace(
-      CHANGED_SETTING,
-      (whole, start: string, name: string, value: string) =>
-        isOrdinary(value) ? whole : start + hide(value, `[masked:${name}.diff]`),
-    );
-    return settings.replace(URL_PASSWORD, (whole, user: string, password: string, host: string) =>
-      // A password can be guessed from even a short hash of it, so its mask is named after the account.
-      isOrdinary(password) || password.includes("[masked:") || password === user
-        ? whole
-        : `://${user}:${hide(password, `[masked:password-${tag(`${user}@${host}`)}]`)}@${host}`,
-    );
+    const passes: ((text: string) => string)[] = [
+      (text) => text.replace(PRIVATE_KEY, (key) => key.replace(KEY_LINE, shaped("key"))),
+      (text) => text.replace(TOKEN, shaped("token")),
+      (text) => this.maskKnown(text, hide),
+      (text) => this.maskAfterNames(text, hide),
+      (text) => maskChangedSettings(text, hide),
+      (text) => maskUrlPasswords(text, hide),
+    ];
+    // It rests between passes and not within the text, where any cut could split a secret.
+    const pacer = new Pacer();
+    let masked = text;
+    for (const pass of passes) {
+      masked = pass(masked);
+      if (pacer.isDue) await pacer.rest();
+    }
+    return masked;
   }
 
   /** Turns masks back into the values that they stand for in `file`. */
-  unmask(text: string, file: string): string {
+  async unmask(text: string, file: string): Promise<string> {
     const values = new Map<string, Set<string>>();
     const note = (mask: string, value: string) => values.set(mask, (values.get(mask) ?? new Set()).add(value));
-    this.mask(file, note);
+    await this.mask(file, note);
     for (const [literal] of file.matchAll(MASK)) note(literal, literal);
     return text.replace(MASK, (mask) => {
       const [value, other] = values.get(mask) ?? [];
@@ -97,7 +103,7 @@ export class Masker {
   }
 
   /** Straight after its name, a secret is known even when it is a plain word, or its line was cut short. */
-  private maskAfterNames(text: string, hide: (value: string, mask: string) => string): string {
+  private maskAfterNames(text: string, hide: Hide): string {
     if (this.byName.size === 0) return text;
     const names = () => [...this.byName.keys()].map(literalOf).join("|");
     this.named ??= new RegExp(`(?<!\\w)(${names()})(["']?[ \\t]*[=:][ \\t]*["']?)([^\\s"']+)`, "g");
@@ -108,7 +114,7 @@ export class Masker {
     });
   }
 
-  private maskKnown(text: string, hide: (value: string, mask: string) => string): string {
+  private maskKnown(text: string, hide: Hide): string {
     if (this.masks.size === 0) return text;
     this.known ??= new RegExp(
       [MASK.source, ...[...this.masks.keys()].sort((a, b) => b.length - a.length).map(patternOf)].join("|"),
@@ -119,6 +125,21 @@ export class Masker {
       return mask ? hide(value, mask) : value;
     });
   }
+}
+
+function maskChangedSettings(text: string, hide: Hide): string {
+  return text.replace(CHANGED_SETTING, (whole, start: string, name: string, value: string) =>
+    isOrdinary(value) ? whole : start + hide(value, `[masked:${name}.diff]`),
+  );
+}
+
+function maskUrlPasswords(text: string, hide: Hide): string {
+  return text.replace(URL_PASSWORD, (whole, user: string, password: string, host: string) =>
+    // A password can be guessed from even a short hash of it, so its mask is named after the account.
+    isOrdinary(password) || password.includes("[masked:") || password === user
+      ? whole
+      : `://${user}:${hide(password, `[masked:password-${tag(`${user}@${host}`)}]`)}@${host}`,
+  );
 }
 
 export function findMask(text: string): string | undefined {

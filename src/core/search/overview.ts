@@ -1,17 +1,6 @@
-import { Pacer } from "../changes/pacer";
+import { inSlices } from "../slices";
 
-const ITEMS_A_LOOK = 500;
 const MAX_GROUPS = 15;
-
-/** A search can find a hundred thousand files, and going through them at one go would hold up the editor. */
-export async function inSlices<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
-  const pacer = new Pacer();
-  let count = 0;
-  for (const item of items) {
-    visit(item);
-    if (++count % ITEMS_A_LOOK === 0 && pacer.isDue) await pacer.rest();
-  }
-}
 
 /** The first `count` items in order, without sorting them all. */
 export async function least<T>(items: Iterable<T>, count: number, compare: (a: T, b: T) => number): Promise<T[]> {

@@ -3,8 +3,9 @@ import { t } from "@vscode/l10n";
 import * as z from "zod";
 import type { Host } from "../host";
 import { splitGlob } from "../search/globs";
-import { byName, inSlices, least, totalsByFolder } from "../search/overview";
+import { byName, least, totalsByFolder } from "../search/overview";
 import { namerIn, requirePlace, searchPlaces } from "../search/places";
+import { inSlices } from "../slices";
 import { resolvePath } from "../workspace";
 import { defineTool } from "./tool";
 

@@ -1,5 +1,5 @@
 import type { ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
-import { reduceJson } from "../../core/commands/json";
+import { inPieces } from "../../core/changes/pacer";
 import { Output } from "../../core/commands/output";
 import type { Host } from "../../core/host";
 import type { Image } from "../../core/model/model";
@@ -26,8 +26,8 @@ export function imagesOf(blocks: readonly ContentBlock[]): Image[] | undefined {
 }
 
 /** Large JSON is reduced to its shape and other long text is paged. The whole is saved either way. */
-export function fitted(host: Host, text: string): Promise<string> {
-  const output = new Output(host, reduceJson(text) ? "log" : "content");
-  output.add(text);
+export async function fitted(host: Host, text: string): Promise<string> {
+  const output = new Output(host, "data");
+  await inPieces(text.length, (start, end) => output.add(text.slice(start, end)));
   return output.describe();
 }

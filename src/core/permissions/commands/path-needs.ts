@@ -1,6 +1,6 @@
 import { basename, relative, sep } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { t } from "@vscode/l10n";
+import { Pacer } from "../../changes/pacer";
 import type { Host } from "../../host";
 import { isInside } from "../../workspace";
 import type { ShellKind } from "../effects";
@@ -18,12 +18,11 @@ export interface Site {
   reshaped?: boolean;
 }
 
-const PATHS_PER_SLICE = 100;
 const DEVICE = /^(\/dev\/(null|stdin|stdout|stderr)|-)$/;
 
 /** What a command needs for its paths. No rule covers them, since a rule names a program and not its files. */
 export function needsOfPaths(site: Site, paths: readonly PathUse[]): Promise<Need[]> {
-  return inSlices(paths, (use) => needsOfPath(site, use));
+  return needsOfEach(paths, (use) => needsOfPath(site, use));
 }
 
 async function needsOfPath(site: Site, use: PathUse): Promise<Need[]> {
@@ -39,7 +38,7 @@ async function needsOfPath(site: Site, use: PathUse): Promise<Need[]> {
   }
   const paths = use.wild === "name" ? await expandGlob(host, folder, written.replaceAll("\\", "/"), true) : [written];
   if (!paths) return [tooMany(written)];
-  return inSlices(paths, async (path) => needsAt(site, use, await locate(host, folder, path)));
+  return needsOfEach(paths, async (path) => needsAt(site, use, await locate(host, folder, path)));
 }
 
 export function tooMany(glob: string): Need {
@@ -64,15 +63,19 @@ async function needsAt(site: Site, use: PathUse, path: string): Promise<Need[]> 
     // Whole lines of these may be printed, because their values are masked.
     const secrets = showsParts ? (await host.secrets.files()).filter(opened) : [];
     const inner = access === "list" ? "list" : "read";
-    needs.push(...(await inSlices([...links, ...secrets], async (file) => [await pathNeed(host, inner, file)])));
+    needs.push(...(await needsOfEach([...links, ...secrets], async (file) => [await pathNeed(host, inner, file)])));
   }
   return needs.map((need) => ({ ...need, coverable: false }));
 }
 
 /** Looking at a path blocks for a moment, and a glob can name thousands. */
-async function inSlices<T>(items: readonly T[], needsOf: (item: T) => Promise<Need[]>): Promise<Need[]> {
+async function needsOfEach<T>(items: readonly T[], needsOf: (item: T) => Promise<Need[]>): Promise<Need[]> {
   const needs: Need[][] = [];
-  for (const item of items) if (needs.push(await needsOf(item)) % PATHS_PER_SLICE === 0) await setImmediate();
+  const pacer = new Pacer();
+  for (const item of items) {
+    needs.push(await needsOf(item));
+    if (pacer.isDue) await pacer.rest();
+  }
   return needs.flat();
 }
 
