@@ -55,6 +55,8 @@ function stepOf(node: Bash.SyntaxNode, source: string): Step {
 
 function invocationOf(command: Bash.Command, source: string): Step {
   const extras = command.redirects.flatMap((redirect) => redirectOf(redirect, source));
+  // The parser takes `ls (` for the start of a function, and then drops the bracket without a word.
+  if (command.name && /^([ \t]|\\\n)*\(/.test(source.slice(command.name.end))) extras.push(unclear("syntax", "("));
   const words: Word[] = [];
   for (const item of [...command.prefix, command.name, ...command.args]) {
     if (item?.type === "Word") words.push(...wordsOf(item, source, extras));

@@ -17,7 +17,10 @@ const FILTER_TERM = String.raw`\$_(\.\w+)*(?![\w.])|\$(null|true|false)\b|'[^']*
 const FILTER_OPERATOR = String.raw`-[ic]?(eq|ne|[gl][te]|(not)?(like|match|contains|in)|and|or|not)\b`;
 const FILTER = new RegExp(String.raw`\{(\s|${FILTER_TERM}|${FILTER_OPERATOR})*\}`, "iy");
 const TAKES_FILTER = /^(where|where-object|\?|foreach-object|%|sort|sort-object|group|group-object)$/i;
-const COUNTED = /\(([^(){}]*)\)\.(count|length|lines)(?![^\s;|])/iy;
+/** A property or a range of a command's result, as in `(Get-Content a).Count` and `(Get-Content a)[0..9]`. */
+const PART_OF_RESULT = /\(([^(){}]*)\)(\.(count|length|lines|path|name|fullname)|\[-?\d+(\.\.-?\d+)?\])(?![^\s;|])/iy;
+const PRINTS = /^(echo|write-output|write-host)$/i;
+const EXIT_STATUS = /^(\$(lastexitcode|\?)|"[\w :=]*\$(lastexitcode|\?)")$/i;
 
 export function parsePowerShell(source: string): Step {
   // PowerShell takes typographic quotes and dashes for the plain ones.
@@ -54,8 +57,8 @@ class Scanner {
     const { words, extras } = command;
     while (this.at < this.source.length && !this.sees(JOIN) && !this.sees(PIPE)) {
       if (this.take(SPACE) || this.take(MERGE)) continue;
-      const counted = words.length === 0 && this.take(COUNTED);
-      if (counted) extras.push(parsePowerShell(counted[1] ?? ""));
+      const inner = words.length === 0 && this.take(PART_OF_RESULT);
+      if (inner) extras.push(parsePowerShell(inner[1] ?? ""));
       else if (this.take(REDIRECT)) this.redirect(extras);
       else if (TAKES_FILTER.test(words[0]?.value ?? "") && this.take(FILTER)) words.push({ value: "{}" });
       else if (words.length > 1 && this.take(/,/y)) words.push({ value: "," });
@@ -86,8 +89,9 @@ class Scanner {
     const expands = /[$`]/.test(live) || /^@|^--%$/.test(text);
     // A word that opens with a quote ends with it, and as a command's name it is only a string.
     const splits = /^['"]/.test(text) && (words.length === 0 || text.match(QUOTED)?.[0] !== text);
+    const isKnown = CONSTANT.test(text) || (PRINTS.test(words[0]?.value ?? "") && EXIT_STATUS.test(text));
     if (words.length === 0 && text.startsWith("$")) extras.push(unclear("environment", text));
-    else if (expands && !CONSTANT.test(text)) extras.push(unclear("expansion", text));
+    else if (expands && !isKnown) extras.push(unclear("expansion", text));
     else if (splits) extras.push(unclear("construct", text));
     const value = unquote(text);
     words.push(/[*?]/.test(bare) && words.length > 0 ? { value, glob: value.replaceAll("\\", "/") } : { value });

@@ -149,7 +149,7 @@ const test: Reader = (args) => ({
 const each = (names: string, usage: Reader) => Object.fromEntries(words(names).map((name) => [name, usage]));
 
 const READERS: Record<string, Reader> = {
-  ...each(": true false echo", () => ({ paths: [] })),
+  ...each(": true false echo exit", () => ({ paths: [] })),
   ...each("pwd basename dirname seq sleep tr expr whoami id uname arch nproc which type", prints()),
   ...each("cat rev fold expand unexpand fmt od strings cmp comm cksum", reads()),
   ...each("md5sum sha1sum sha256sum sha512sum shasum", reads({ unsafe: "-c --check" })),

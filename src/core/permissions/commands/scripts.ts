@@ -18,7 +18,11 @@ export function sedOnlyPrints(script: string): boolean {
   return true;
 }
 
-export function awkOnlyPrints(program: string): boolean {
+/** Strings, and a simple opening pattern. Past any other `/` or `#`, a quote may not open a string, so the rest stays. */
+const AWK_TEXT = /^\s*!?\/[^/\\[\n]*\/|"(?:\\[^\n]|[^"\\\n])*"|(["/#].*)/gs;
+
+export function awkOnlyPrints(source: string): boolean {
+  const program = source.replace(AWK_TEXT, (_, rest = '""') => rest);
   // `>` and `|` redirect only after `print`. Before it they compare, or stand in a pattern.
   const printing = /print.*/s.exec(program)?.[0] ?? "";
   return (
