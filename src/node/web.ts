@@ -1,5 +1,6 @@
 import { BlockList, isIP } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { getProxyForUrl } from "proxy-from-env";
 import type { Web } from "../core/extending/web-tools";
 import { readBody } from "../core/model/endpoint";
 import { createHttp } from "./http";
@@ -22,20 +23,25 @@ export function createWeb(editorFetch: typeof fetch | undefined): Web {
     looksPrivate: (url) =>
       isIP(hostOf(url)) ? isPrivateAddress(hostOf(url)) : /^[^.]*$|\.(localhost|local|internal)$/.test(hostOf(url)),
 
-    async resolvesToPrivate(url) {
+    async resolve(url) {
       const { lookup } = await import("node:dns/promises");
-      // Behind a proxy a name may not resolve here at all.
       const found = await lookup(hostOf(url), { all: true }).catch(() => []);
-      return found.some(({ address }) => isPrivateAddress(address));
+      if (found.some(({ address }) => isPrivateAddress(address))) return { isPrivate: true };
+      // Only one address is tried, and IPv6 is the more often broken.
+      return { isPrivate: false, address: found.sort((a, b) => a.family - b.family)[0]?.address };
     },
 
-    async get(url, isPrivate, signal) {
+    async get(url, { isPrivate, address }, signal) {
+      // A second look-up could get another answer than the one judged. The editor and a proxy make their own anyway.
+      const isPinned = !isPrivate && !editorFetch && !getProxyForUrl(url.href);
       const headers = {
+        ...(isPinned && { host: url.host }),
         "user-agent": "reins",
         accept: "text/markdown, text/html;q=0.9, */*;q=0.5",
         "accept-encoding": "identity",
       };
-      const response = await http({ url, headers, body: undefined, direct: isPrivate, signal });
+      const target = isPinned ? atAddress(url, address) : url;
+      const response = await http({ url: target, headers, body: undefined, direct: isPrivate || isPinned, signal });
       const bytes = await readBody(response, MOST_BYTES);
       if (bytes.length > MOST_BYTES) throw new Error("The page is over 2 MB. Look for a smaller one.");
       const location = response.header("location");
@@ -44,6 +50,12 @@ export function createWeb(editorFetch: typeof fetch | undefined): Web {
       return { text: await toText(bytes, response.header("content-type") ?? "text/plain") };
     },
   };
+}
+
+/** Node checks a certificate against the `host` header, which keeps the name. */
+function atAddress(url: URL, address: string | undefined): URL {
+  if (!address) throw new Error(`The name ${url.hostname} could not be looked up.`);
+  return Object.assign(new URL(url), { hostname: isIP(address) === 6 ? `[${address}]` : address });
 }
 
 function isPrivateAddress(address: string): boolean {

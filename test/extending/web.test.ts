@@ -23,7 +23,11 @@ async function site(listener: RequestListener) {
 function pretendPublic({ host }: Awaited<ReturnType<typeof story>>, origin: string) {
   const web = createWeb(undefined);
   const looksPrivate = (url: URL) => url.origin !== origin;
-  const tool = webFetchTool({ ...web, looksPrivate, resolvesToPrivate: async (url) => looksPrivate(url) });
+  const tool = webFetchTool({
+    ...web,
+    looksPrivate,
+    resolve: async () => ({ isPrivate: false, address: "127.0.0.1" }),
+  });
   Object.assign(host.extensions, {
     tools: host.extensions.tools.map((each) => (each.name === tool.name ? tool : each)),
   });
@@ -73,7 +77,7 @@ describe("the web", () => {
     const body = parts.map((n) => `<h2>Part ${n}</h2><p>Text <b>${n}</b></p>`).join("");
     const html = `<nav>${noise}</nav><!-- ${noise} --><div>${body}</div><script>"${noise}"</script>`;
     const { url } = await site((_, response) => response.setHeader("content-type", "text/html").end(html));
-    assert.deepEqual(await createWeb(undefined).get(new URL(url), true, new AbortController().signal), {
+    assert.deepEqual(await createWeb(undefined).get(new URL(url), { isPrivate: true }, new AbortController().signal), {
       text: parts.map((n) => `## Part ${n}\n\nText **${n}**`).join("\n\n"),
     });
   });
@@ -100,6 +104,15 @@ describe("the web", () => {
     assert.match(s.results()[0]!.text, /PUBLIC/);
     assert.match(s.results()[1]!.text, /private address, which the user did not allow/);
     assert.deepEqual(inner.hits, []);
+  });
+
+  it("connects to the address that was judged, under the page's own name", async () => {
+    const { port } = new URL((await site(({ headers }, response) => response.end(headers.host))).url);
+    const url = new URL(`http://docs.localhost:${port}`);
+    const get = (address?: string) =>
+      createWeb(undefined).get(url, { isPrivate: false, address }, new AbortController().signal);
+    assert.deepEqual(await get("127.0.0.1"), { text: url.host });
+    await assert.rejects(get(undefined), /docs\.localhost could not be looked up/);
   });
 
   it("refuses what is too large, not text, or not http", async () => {

@@ -10,9 +10,16 @@ import { defineTool } from "../tools/tool";
 export interface Web {
   /** Goes by the name alone. Looking it up before approval would already send it out. */
   looksPrivate(url: URL): boolean;
-  resolvesToPrivate(url: URL): Promise<boolean>;
+  resolve(url: URL): Promise<Destination>;
   /** One request, following no redirect. */
-  get(url: URL, isPrivate: boolean, signal: AbortSignal): Promise<{ text: string } | { redirect: URL }>;
+  get(url: URL, destination: Destination, signal: AbortSignal): Promise<{ text: string } | { redirect: URL }>;
+}
+
+/** Where a name leads. */
+export interface Destination {
+  isPrivate: boolean;
+  /** The public address that was judged. Behind a proxy a name may have none here. */
+  address?: string;
 }
 
 const PAGE = 20_000;
@@ -102,11 +109,12 @@ async function download(agent: Agent, web: Web, first: URL, stop: AbortSignal): 
       approved = { origin: url.origin, isPrivate };
     };
     if (approved.origin !== url.origin) await clear(web.looksPrivate(url));
-    const isPrivate = web.looksPrivate(url) || (await web.resolvesToPrivate(url));
+    const destination = web.looksPrivate(url) ? { isPrivate: true } : await web.resolve(url);
+    const { isPrivate } = destination;
     await clear(isPrivate);
     const signal = AbortSignal.any([stop, AbortSignal.timeout(REQUEST_MS)]);
     const relayed = hop === 0 && !isPrivate ? await fetchThroughDeepSeek(agent, url, signal) : undefined;
-    const answer = relayed ? { text: relayed } : await web.get(url, isPrivate, signal);
+    const answer = relayed ? { text: relayed } : await web.get(url, destination, signal);
     if ("text" in answer) return answer.text;
     url = checked(answer.redirect);
   }
