@@ -89,7 +89,7 @@ describe("the sandbox", () => {
   });
 
   it("hides secrets in the workspace, at home and in other projects", () =>
-    withEnv({ GITHUB_TOKEN: "hush" }, async () => {
+    withEnv({ GITHUB_TOKEN: "hush", PGPASSWORD: "hush", DB_PASS: "hush" }, async () => {
       const rules = JSON.stringify({ permissions: { deny: ["Read(./private/**)"] } });
       const files = {
         ".gitignore": ".env",
@@ -109,7 +109,7 @@ describe("the sandbox", () => {
       symlinkSync("config/dev", inApp(".env.local"));
       // Through a script and in capitals, so that neither the gate nor the mask is what hides them.
       writeFiles(inApp("."), {
-        "all.sh": `{ grep -rh '^hush\\|^open' ${at("home")}; echo $GITHUB_TOKEN; } 2> /dev/null | tr a-z A-Z`,
+        "all.sh": `{ grep -rh '^hush\\|^open' ${at("home")}; echo $GITHUB_TOKEN$PGPASSWORD$DB_PASS; } 2> /dev/null | tr a-z A-Z`,
       });
       assert.equal(await bash("sh all.sh"), "OPEN");
       writeFiles(inApp("."), { "a/b/.env": "hush" });

@@ -149,6 +149,25 @@ describe("MCP", function () {
     assert.doesNotMatch(s.server.requests[0]!.raw.replaceAll(s.folder, ""), /mcp/i);
   });
 
+  it("starts a declined server once the user agrees on Restart", async () => {
+    const answers = [false, true];
+    const s = await withServers({ a: crowded }, { host: {}, user: { consent: async () => answers.shift()! } });
+    const { servers } = s.host.extensions;
+    await s.send();
+    await servers.restart("a", s.agent.session.id);
+    assert.match(servers.states()[0]!.state, /starting|ready/);
+  });
+
+  it("masks the credentials that it gives a server, and not the paths and numbers beside them", async () => {
+    const env = { DB_PASS: "open-sesame-1", KEY_FILE: "certs/development", MAX_TOKENS: 10_000_000 };
+    const s = await withServers({ a: { ...crowded, env } }, { model: [call("a", "tool1")] });
+    await s.send();
+    assert.equal(
+      await s.host.secrets.mask(Object.values(env).join(" ")),
+      "[masked:API_KEY] certs/development 10000000",
+    );
+  });
+
   it("tells the model why a server did not start, and names the line of a broken file", async () => {
     const s = await withServers(
       { gone: { command: "no-such-program" } },

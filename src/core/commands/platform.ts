@@ -64,6 +64,11 @@ const POWERSHELL_RUNNER = [
 /** Our keys, and what would make a child act as part of the editor. */
 const PRIVATE = /^(DEEPSEEK_API_KEY|REINS_API_KEY|ELECTRON_RUN_AS_NODE|VSCODE_.*)$/i;
 
+/** One of our own variables, if a child may see it. */
+export function visibleVariable(env: Environment, name: string): string | undefined {
+  return PRIVATE.test(name) ? undefined : env[name];
+}
+
 /** What any child may see. Later `changes` win, and on Windows they replace a name in any case. */
 export function childEnvironment(platform: string, inherited: Environment, ...changes: (Environment | undefined)[]) {
   const visible = Object.entries(inherited).filter(([name]) => !PRIVATE.test(name));

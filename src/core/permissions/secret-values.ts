@@ -3,7 +3,8 @@ import { isEnvFile, isSecretFile } from "./sensitive";
 
 type Entry = [name: string, value: string];
 
-const SECRET_WORD = /secret|passw|passphrase|token|credential|private|salt|signature|cookie|dsn|webhook|auth$/i;
+const SECRET_WORD =
+  /secret|passw|passphrase|token|credential|private|salt|signature|cookie|dsn|webhook|auth(orization)?$/i;
 /** These count only as words: not in MONKEY or BYPASS. */
 const SHORT_SECRET_WORD = /(^|[^a-z]|api|app|access|db|pg|ssh|sign|aes)(key|pass|pwd|pw|pin|pat|sk)s?(?![a-z])/i;
 const ABOUT_A_SECRET =

@@ -18,7 +18,7 @@ export interface Confinement {
 /** Puts a program under one system's sandbox. Paths have their symlinks resolved. */
 export type Confine = (confinement: Confinement, cwd: string, argv: Invocation["argv"]) => string[];
 
-const SECRET_NAME = /(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$|SECRET_|^SSH_AUTH_SOCK$/i;
+const SECRET_NAME = /(^|_)(KEY|APIKEY|TOKEN|SECRET|PASS|CREDENTIALS?)$|PASSW(OR)?D$|SECRET_|^SSH_AUTH_SOCK$/i;
 
 export function sandboxEnvironment(env: Environment, temp: string): Environment {
   const harmless = Object.entries(env).filter(([name]) => !SECRET_NAME.test(name));

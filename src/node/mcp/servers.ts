@@ -52,7 +52,7 @@ export class McpServers implements ServerList {
     if (server?.state === "declined" && server.config.consent) {
       const { title, detail } = server.config.consent;
       if (!(await this.host.user.consent({ conversation, title, detail }, signal))) return;
-      this.consents.set(server.config.consent, true);
+      await this.consents.set(server.config.consent, true);
     }
     await server?.stop();
     await this.update(conversation, () => {}, signal);

@@ -2,7 +2,9 @@ import { readFile } from "node:fs/promises";
 import { basename, resolve, sep } from "node:path";
 import { parseEnv } from "node:util";
 import { t } from "@vscode/l10n";
+import { visibleVariable } from "../../core/commands/platform";
 import type { Host } from "../../core/host";
+import { secretVariables } from "../../core/permissions/secret-values";
 import type { NodeOptions } from "../host";
 import type { ServerConfig } from "./config";
 
@@ -11,8 +13,6 @@ export type Target =
   | { url: URL; headers: Record<string, string>; oauth: NonNullable<ServerConfig["launch"]["oauth"]> };
 
 const VARIABLE = /\$\{([^}]+)\}/g;
-/** These go to their own provider and nowhere else. */
-const OWN_KEYS = /^(DEEPSEEK|REINS)_API_KEY$/i;
 
 /** Fills in a server's variables. One that is not set stays as written, with a line in the server's log. */
 export async function resolveTarget(
@@ -38,7 +38,7 @@ export async function resolveTarget(
   const fill = (text: string) =>
     text.replace(VARIABLE, (whole, expression: string) => {
       const [name = "", fallback] = expression.replace(/^env:/, "").split(/:-(.*)/s);
-      const value = known.get(expression) ?? ((OWN_KEYS.test(name) ? "" : process.env[name]) || fallback);
+      const value = known.get(expression) ?? (visibleVariable(process.env, name) || fallback);
       if (value === undefined) log(t("{0} is not set.", whole));
       return value ?? whole;
     });
@@ -62,10 +62,7 @@ export async function resolveTarget(
 
 /** A server may echo its own credentials. */
 function keepSecret(host: Host, values: Record<string, string>): Record<string, string> {
-  for (const [name, value] of Object.entries(values)) {
-    if (/key|token|secret|password|authorization/i.test(name) && value.length >= 8)
-      host.secrets.add(value.replace(/^Bearer /, ""));
-  }
+  for (const [, value] of secretVariables(values)) host.secrets.add(value.replace(/^Bearer /, ""));
   return values;
 }
 

@@ -1,6 +1,6 @@
 import { basename, dirname, extname, relative, sep } from "node:path";
 import * as vscode from "vscode";
-import { childEnvironment } from "../../core/commands/platform";
+import { visibleVariable } from "../../core/commands/platform";
 
 /** Thrown for a variable that only VS Code can fill in, such as one that asks the user. */
 export class NeedsEditor extends Error {}
@@ -28,7 +28,7 @@ function variables(home: string, userHome: string, argument = ""): Record<string
     userHome: () => userHome,
     pathSeparator: () => sep,
     "/": () => sep,
-    env: () => childEnvironment(process.platform, { [argument]: process.env[argument] })[argument] ?? "",
+    env: () => visibleVariable(process.env, argument) ?? "",
     config: () => vscode.workspace.getConfiguration(undefined, vscode.Uri.file(home)).get<string>(argument)?.toString(),
     file: () => file,
     fileDirname: () => file && dirname(file),
