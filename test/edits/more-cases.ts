@@ -162,6 +162,7 @@ export const moreCases: Record<string, Case[]> = {
     ].map(honest),
     ["a Python stub", "def f():\n    a()\n    b()\n", "    a()\n    b()", "    ...", "def f():\n    ...\n", { name: "a.py" }],
     ["a doctest", "a\nb\nc\n", "a\nb\nc", ">>> if a:\n...     print(old)", ">>> if a:\n...     print(old)\n", { name: "a.py" }],
+    ["more lines than before", BODY, BODY, "function f() {\n  w();\n  x();\n  y();\n  // existing code here\n}\n", PLACEHOLDER],
     ["nothing is deleted", "a\n", "a\n", "a\n// ... existing code ...\n", "a\n// ... existing code ...\n"],
   ],
 };

@@ -148,6 +148,18 @@ describe("hunks", () => {
     });
   }
 
+  it("keep their line numbers when they lie far apart in a long text", () => {
+    const before = numbered(100_000);
+    const changed = [7, 25_000, 50_600, 50_700, 99_990];
+    const after = changed.reduce((text, n) => text.replace(`\nline ${n}\n`, `\nnew\n${n}\n`), before);
+    const hunks = splitHunks(before, after);
+    assert.deepEqual(
+      hunks.map(({ beforeStart, afterStart, removed }) => [beforeStart, afterStart, removed]),
+      changed.map((n, earlier) => [n - 1, n - 1 + earlier, [`line ${n}\n`]]),
+    );
+    assert.ok(applyHunks(before, hunks) === after);
+  });
+
   it("merge when they are on different lines", () => {
     const lines = fc.array(fc.constantFrom("same", "same", "ours", "theirs", "both"), { maxLength: 12 });
     const property = fc.property(lines, fc.constantFrom("", "\n"), (owners, end) => {

@@ -1,6 +1,6 @@
 import { clip } from "../clip";
 import { countBreaks, lineEnd, lineStart } from "./hunks";
-import { paced } from "./pacer";
+import { Pacer } from "./pacer";
 import { rareWords } from "./rare-words";
 
 const MAX_LINES = 60;
@@ -29,10 +29,13 @@ async function likelyPart(text: string, old: string): Promise<{ part: string; sk
   if (text.length <= MAX_SEARCHED) return { part: text, skipped: 0 };
   const [opening = ""] = old.trim().split("\n", 1);
   const clues = [...(opening.length > 20 ? [opening] : []), ...rareWords(text, old)];
+  const pacer = new Pacer();
   let at = -1;
-  await paced(clues, (clue) => {
-    if (at < 0) at = text.indexOf(clue);
-  });
+  for (const clue of clues) {
+    if (pacer.isDue) await pacer.rest();
+    at = text.indexOf(clue);
+    if (at >= 0) break;
+  }
   const start = lineStart(text, at - MAX_SEARCHED / 2);
   return { part: text.slice(start, lineEnd(text, at + MAX_SEARCHED / 2)), skipped: countBreaks(text, 0, start) };
 }

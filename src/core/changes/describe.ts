@@ -1,8 +1,8 @@
 import { clip } from "../clip";
+import { inSlices } from "../slices";
 import type { FileDiff } from "./draft";
 import { type Hunk, lineEnd, lineStart, sharedEnds, spliceOf, splitHunks, splitLines } from "./hunks";
 import { sameHunk } from "./merge";
-import { paced } from "./pacer";
 
 const CONTEXT_LINES = 2;
 const MAX_PATCH_LINES = 120;
@@ -18,7 +18,7 @@ export async function diffOf(
 ): Promise<{ diff: FileDiff; line?: number }> {
   const shown: Hunk[] = [];
   let [added, removed] = [0, 0];
-  await paced(all, (hunk) => {
+  await inSlices(all, (hunk) => {
     if (shown.length < MAX_PATCH_LINES) shown.push(hunk);
     added += hunk.added.length;
     removed += hunk.removed.length;

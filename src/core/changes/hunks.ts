@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { paced } from "./pacer";
+import { inSlices } from "../slices";
 
 /** One run of changed lines. Lines keep their line ends, and line numbers start at 0. */
 export interface Hunk {
@@ -20,28 +20,61 @@ export interface Splice {
 
 /** The changes between two texts, in order, with at least one shared line between any two. */
 export function splitHunks(before: string, after: string): Hunk[] {
+  const hunks: Hunk[] = [];
+  let [line, counted, growth] = [0, 0, 0];
+  for (const { offset, from, to } of differingStretches(before, after, 0)) {
+    line += countBreaks(before, counted, offset);
+    counted = offset;
+    const [a, b] = [splitLines(from), splitLines(to)];
+    let [i, j, at] = [0, 0, offset];
+    const pairs = sharedLines(a, b);
+    pairs.push([a.length, b.length]);
+    for (const [nextI, nextJ] of pairs) {
+      if (nextI > i || nextJ > j) {
+        const [removed, added] = [a.slice(i, nextI), b.slice(j, nextJ)];
+        hunks.push({ beforeStart: line + i, afterStart: line + growth + j, offset: at, removed, added });
+      }
+      for (; i <= nextI; i++) at += a[i]?.length ?? 0;
+      j = nextJ + 1;
+    }
+    growth += b.length - a.length;
+  }
+  return hunks;
+}
+
+/** Comparing more than this line by line would hold up the editor. */
+const LONG_STRETCH = 200_000;
+const LANDMARK_LENGTH = 500;
+
+/** Whole lines, outside which two texts are the same. `offset` is where `before` starts in its file. */
+function differingStretches(
+  before: string,
+  after: string,
+  offset: number,
+): { offset: number; from: string; to: string }[] {
   if (before === after) return [];
   const shared = sharedEnds(before, after);
   const head = lineStart(before, shared.head);
   const tailBreak = before.indexOf("\n", before.length - shared.tail);
   const tail = tailBreak < 0 ? 0 : before.length - tailBreak - 1;
-  const a = splitLines(before.slice(head, before.length - tail));
-  const b = splitLines(after.slice(head, after.length - tail));
-  const firstLine = countBreaks(before, 0, head);
+  const [from, to] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
+  const whole = [{ offset: offset + head, from, to }];
+  if (from.length < LONG_STRETCH) return whole;
 
-  const hunks: Hunk[] = [];
-  let [i, j, offset] = [0, 0, head];
-  const pairs = sharedLines(a, b);
-  pairs.push([a.length, b.length]);
-  for (const [nextI, nextJ] of pairs) {
-    if (nextI > i || nextJ > j) {
-      const [removed, added] = [a.slice(i, nextI), b.slice(j, nextJ)];
-      hunks.push({ beforeStart: firstLine + i, afterStart: firstLine + j, offset, removed, added });
-    }
-    for (; i <= nextI; i++) offset += a[i]?.length ?? 0;
-    j = nextJ + 1;
-  }
-  return hunks;
+  // A few lines from the middle, found just once near the same place on the other side, cut the work in two.
+  const start = lineEnd(from, from.length >> 1);
+  const end = lineEnd(from, start + LANDMARK_LENGTH);
+  const landmark = from.slice(start - 1, end);
+  const reach = Math.abs(to.length - from.length) + LONG_STRETCH / 2;
+  const nearStart = Math.max(0, start - reach);
+  const near = to.slice(nearStart, end + reach);
+  const found = near.indexOf(landmark);
+  if (end === from.length || found < 0 || near.includes(landmark, found + 1)) return whole;
+  const twin = nearStart + found + 1;
+  return [
+    ...differingStretches(from.slice(0, start), to.slice(0, twin), offset + head),
+    ...differingStretches(from.slice(end), to.slice(twin + end - start), offset + head + end),
+  ];
 }
 
 /** The hunks that splices make, found by comparing only the lines that they touch. */
@@ -91,7 +124,7 @@ export function applySplices(text: string, splices: readonly Splice[]): string {
 export async function applySplicesPaced(text: string, splices: readonly Splice[]): Promise<string> {
   const parts: string[] = [];
   let [result, at] = ["", 0];
-  await paced(splices, (splice) => {
+  await inSlices(splices, (splice) => {
     parts.push(text.slice(at, splice.start), splice.text);
     at = splice.end;
     // Left to the end, joining them all would take one long step.

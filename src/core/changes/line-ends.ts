@@ -1,5 +1,6 @@
+import { inSlices } from "../slices";
 import { lineEnd, type Splice, spliceOf, splitHunks } from "./hunks";
-import { paced, textOfPieces } from "./pacer";
+import { textOfPieces } from "./pacer";
 
 export function toLf(text: string): string {
   // A pattern with no repetition is several times quicker, and nearly always enough.
@@ -25,7 +26,7 @@ export async function fileToLf(raw: string): Promise<string> {
 export async function toRawSplices(raw: string, text: string, splices: readonly Splice[]): Promise<Splice[]> {
   const convert = lineEndKeeper(raw);
   const converted: Splice[] = [];
-  await paced(splices, (splice) => {
+  await inSlices(splices, (splice) => {
     for (const part of narrowToLines(text, splice)) converted.push(convert(part));
   });
   return converted;

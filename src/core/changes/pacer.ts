@@ -20,15 +20,6 @@ export async function inPieces(
   }
 }
 
-/** A `for` loop that rests whenever it has run for a slice. */
-export async function paced<T>(items: Iterable<T>, take: (item: T) => unknown): Promise<void> {
-  const pacer = new Pacer();
-  for (const item of items) {
-    take(item);
-    if (pacer.isDue) await pacer.rest();
-  }
-}
-
 /** Makes one text of pieces. Copying a very long one takes a slice of its own. */
 export async function textOfPieces(
   length: number,

@@ -29,6 +29,8 @@ const HINT = new RegExp(
 /** Such as "Other functions" or "Remaining items", when the things themselves follow. */
 const HEADING = new RegExp(`^(?:the )?(?:(?:other|same|old) (?:\\w+ )?${CODE}|${OLD} (?:\\w+ )?\\w+s)$`, "i");
 const ELLIPSIS = /\.{3}|…/;
+/** Where the text does not get shorter, only these count. Testing this first spares most edits the costly patterns. */
+const TELLTALE = /\.{3}|…|rest of|unchanged|code here|不变/i;
 const COMMENT =
   /(?:\{?\/\*+|<[!%]--|\{\{!(?:--)?|\(\*|\{#|<#|""")(.*?)(?:"""|\*\/|--%?>|(?:--)?\}\}|\*\)|#\}|#>)|(?:(?:^|\s)(?:\/\/+|#+|--)|^(?:;+|%+|'|! |rem\b|::|\*))(.*)/i;
 const PROSE = new Set([".md", ".mdx", ".txt", ".rst", ".adoc"]);
@@ -43,9 +45,8 @@ export function refusePlaceholders(path: string, old: string | null, added: stri
   const [inOld, inNew] = [new Set(olds), new Set(news)];
   if (old !== null && olds.every((line) => inNew.has(line))) return;
   const shrinks = news.length < olds.length;
-  const lazy = news.find(
-    (line, i) => !inOld.has(line) && line.length < 200 && isPlaceholder(line, news[i + 1] ?? "", shrinks, extension),
-  );
+  const isSuspect = (line: string) => !inOld.has(line) && line.length < 200 && (shrinks || TELLTALE.test(line));
+  const lazy = news.find((line, i) => isSuspect(line) && isPlaceholder(line, news[i + 1] ?? "", shrinks, extension));
   if (lazy)
     throw new Error(`"${lazy}" is a placeholder: the code that it stands for would be lost. Write that code out.`);
 }
@@ -69,8 +70,6 @@ function isPlaceholder(line: string, next: string, shrinks: boolean, extension: 
   // Three dots also continue a sentence, or a line of a Python doctest.
   const isElided = /^(?:\.{3}|…).*(?:\.{3}|…)$/.test(remark) || (comment !== null && /^(?:\.{3}|…) /.test(remark));
   if (isElided && HINT.test(words) && (shrinks || words.split(" ").length <= 6)) return true;
-  if (!PHRASE.test(words)) return false;
-  if (ELLIPSIS.test(remark)) return true;
   const isHeading = HEADING.test(words) && /^[^)\]}]/.test(next);
-  return code === "" && !isHeading && (shrinks || /rest of|unchanged|code here|不变/i.test(words));
+  return (ELLIPSIS.test(remark) || (code === "" && !isHeading)) && PHRASE.test(words);
 }

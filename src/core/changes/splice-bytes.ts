@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
+import { inSlices } from "../slices";
 import { type Codec, UNREADABLE } from "./encoding";
 import { type Splice, sharedEnds, splitsPair } from "./hunks";
-import { inPieces, Pacer, paced } from "./pacer";
+import { inPieces, Pacer } from "./pacer";
 
 const NON_ASCII = /[\u0080-\uffff]+/g;
 const MAX_ENCODED_AT_ONCE = 2 ** 19;
@@ -17,7 +18,7 @@ export async function spliceBytes(
   splices: readonly Splice[],
 ): Promise<Buffer | undefined> {
   const narrow: Splice[] = [];
-  await paced(splices, (splice) => narrow.push(...aroundUnreadable(text, splice)));
+  await inSlices(splices, (splice) => narrow.push(...aroundUnreadable(text, splice)));
   const isMisread = await isInOtherEncoding(text);
   const damages = ({ start, text: added }: Splice) =>
     added.includes(UNREADABLE) ||

@@ -1,9 +1,10 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
+import { inSlices } from "../slices";
 import { asBuffer, type Codec, codecFor, decodeAll, encodeAll, roundTrips, UNREADABLE, unencodable } from "./encoding";
 import { applySplicesPaced, type Splice, splitsPair } from "./hunks";
 import { fileToLf, toLf, toRawSplices } from "./line-ends";
-import { inPieces, paced } from "./pacer";
+import { inPieces } from "./pacer";
 import { spliceBytes } from "./splice-bytes";
 
 /** A file's bytes seen as text. Changing the text leaves every other byte as it was. */
@@ -51,12 +52,12 @@ export class TextFile {
     const rawSplices = isPlain ? splices : await toRawSplices(this.raw, this.text, splices);
     const raw = await applySplicesPaced(this.raw, rawSplices);
     const added = new Set<string>();
-    await paced(rawSplices, ({ start, end, text }) => {
+    await inSlices(rawSplices, ({ start, end, text }) => {
       // Half a character is judged with whatever it now stands beside.
       if (splitsPair(this.raw, start) || splitsPair(this.raw, end)) added.add(raw);
       else added.add(isClean ? text : text.replaceAll(UNREADABLE, ""));
     });
-    await paced(added, (text) => checkEncodable(codec, text));
+    await inSlices(added, (text) => checkEncodable(codec, text));
     if (isClean) return TextFile.of(await encodeAll(codec, raw), raw, codec);
     const body = await spliceBytes(codec, this.bytes.subarray(codec.bom.length), this.raw, rawSplices);
     if (body && (await decodeAll(codec, body)) === raw)

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { t } from "@vscode/l10n";
 import { type Checkpoints, kindOf } from "../../core/changes/checkpoints";
 import { Pacer } from "../../core/changes/pacer";
@@ -39,11 +38,8 @@ export class Watcher {
       watch = new CommandWatch(this.spool, this.contents);
       this.watches.add(watch);
     });
-    await this.waitFor(scanned, signal);
-    if (!watch) {
-      stopListening();
-      return async () => ({ changed: [], uncovered: [] });
-    }
+    await this.waitFor(scanned, signal).finally(() => watch ?? stopListening());
+    if (!watch) return async () => ({ changed: [], uncovered: [] });
     const started = watch;
     // An ignored folder is too large to look through, so the places in it that the command names are looked at.
     const named = pathsNamedBy(effects).flatMap((path) => {
@@ -90,11 +86,16 @@ export class Watcher {
     this.waiting++;
     // A scan that began in the background may be resting on a timer that does not keep the process alive.
     const alive = setInterval(() => {}, 1000);
-    const done = new AbortController();
+    let stop = () => {};
     try {
-      await (signal ? Promise.race([work, once(signal, "abort", { signal: done.signal })]) : work);
+      await new Promise<void>((resolve, reject) => {
+        stop = () => resolve();
+        if (signal?.aborted) stop();
+        signal?.addEventListener("abort", stop);
+        work.then(resolve, reject);
+      });
     } finally {
-      done.abort();
+      signal?.removeEventListener("abort", stop);
       clearInterval(alive);
       this.waiting--;
     }
