@@ -129,6 +129,12 @@ describe("undo after a command", () => {
     assert.deepEqual(s.results()[0]!.uncovered, ["old\ufffd"]);
   });
 
+  it("keeps a file's name to one line of the list", async () => {
+    const s = await free({ files: { "a\nRestore b": "" }, model: [runs("rm a*"), done] });
+    await s.send();
+    assert.deepEqual(await undo(s.agent), ["Bring back a⟨U+000A⟩Restore b"]);
+  });
+
   it("does not delete the only copy of a file that was moved in", async () => {
     const s = await free({ files: { ".gitignore": "*.log", "a.log": "data" }, model: [runs("mv a.log a.txt"), done] });
     await until(() => Date.now() - fs.statSync(s.path("a.log")).birthtimeMs > 50);

@@ -44,6 +44,13 @@ export interface FileVersion {
 /** A write by the user or another conversation. A missing side is not known, or not yet. */
 export type OtherWrite = Pick<FileDelta, "path"> & Partial<FileDelta>;
 
+/** What the command that checks a turn's work did to the files. It has no result in the log to say so. */
+export interface CheckEvent {
+  type: "checked";
+  changed?: FileDelta[];
+  uncovered?: string[];
+}
+
 /** An undo, or the undo of one. */
 export interface UndoEvent {
   type: "undo";

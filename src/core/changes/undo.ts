@@ -3,6 +3,7 @@ import { t } from "@vscode/l10n";
 import type { Agent } from "../agent/agent";
 import { codeOf, messageOf } from "../errors";
 import type { Host } from "../host";
+import { visibleLine } from "../visible";
 import { displayPath, isInside } from "../workspace";
 import { type FileDelta, kindOf, sameVersion } from "./checkpoints";
 import { Pacer } from "./pacer";
@@ -56,7 +57,7 @@ export function namesOf(host: Host, files: readonly { path: string }[]): string 
 
 /** One line for each thing that an undo does or does not do, with those that it does not do first. */
 export function describeUndo(host: Host, { steps, left, uncovered }: UndoPlan): string[] {
-  const nameOf = (path: string) => displayPath(host.workspace, path);
+  const nameOf = (path: string) => visibleLine(displayPath(host.workspace, path));
   const describe = ({ path, before, after, merged, unsaved }: UndoStep) => {
     if (!after) return t("Delete {0}", nameOf(path));
     if (!before) return t("Bring back {0}", nameOf(path));
@@ -65,7 +66,7 @@ export function describeUndo(host: Host, { steps, left, uncovered }: UndoPlan): 
   };
   return [
     ...left.map(({ path, reason }) => t("Leave {0}: {1}", nameOf(path), reason)),
-    ...(uncovered.length > 0 ? [t("Undo does not cover: {0}", uncovered.join(", "))] : []),
+    ...(uncovered.length > 0 ? [t("Undo does not cover: {0}", visibleLine(uncovered.join(", ")))] : []),
     ...steps.map(describe),
   ];
 }
