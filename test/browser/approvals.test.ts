@@ -22,11 +22,12 @@ describe("answering the agent", () => {
   it("takes the first answer, puts its toast away, and ignores the stale notification", async () => {
     const ended = await editor.begin(run("touch first"), run("touch second"));
     await editor.notification("touch first").waitFor();
+    await editor.card.waitFor();
     assert.equal(await editor.panel.getByRole("button", { name: "Run" }).count(), 1);
     await editor.button("Reject").click();
     await editor.card.getByText("touch second").waitFor();
     await editor.notification("touch second").waitFor();
-    assert.equal(await editor.notification("touch first").count(), 0);
+    await editor.notification("touch first").waitFor({ state: "detached" });
     await editor.command("Notifications: Show Notifications");
     const stale = editor.page.locator(".notifications-center .notification-list-item", { hasText: "touch first" });
     await stale.getByRole("button", { name: "Run", exact: true }).click();
@@ -145,10 +146,13 @@ describe("answering the agent", () => {
 
   it("raises no notification once the setting is off", async () => {
     await editor.command("Preferences: Open Settings (UI)");
+    await editor.page.locator(".settings-editor .search-container .monaco-editor.focused").waitFor();
     await editor.page.keyboard.type("reins.approvalNotifications");
     await editor.page.getByRole("checkbox", { name: "reins.approvalNotifications" }).click();
     const settings = join(editor.userData, "User/settings.json");
     await eventually(() => assert.match(readFileSync(settings, "utf8"), /approvalNotifications": ?false/));
+    // The mark shows that the window has read the file back, and so has told the extension.
+    await editor.page.locator('.is-configured[data-key="reins.approvalNotifications"]').waitFor();
     await editor.page.keyboard.press("Escape");
     const ended = await editor.begin(run("touch quiet"));
     await editor.button("Run").click();

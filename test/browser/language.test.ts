@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { eventually, launchReviewing, type Reviewing } from "../support/editor/reviewing";
+import { launchReviewing, type Reviewing } from "../support/editor/reviewing";
 import { calls, type Script } from "../support/model-server";
 
 const FILES = {
@@ -23,26 +21,14 @@ const edit = (file_path: string, old_string: string, new_string: string) =>
 describe("language services", () => {
   let editor: Reviewing;
   const told = async (...replies: Script[]) => (await editor.begin(...replies))();
-  const logged = () => {
-    const names = readdirSync(editor.reinsHome, { recursive: true, encoding: "utf8" });
-    const logs = names.filter((name) => name.endsWith(".jsonl")).map((name) => join(editor.reinsHome, name));
-    return logs.map((log) => readFileSync(log, "utf8")).join("");
-  };
-  /** On a busy machine a check misses the edit's result and comes as a note, so the turn waits for `expected`. */
-  const afterEdit = async (reply: Script, expected = /./) => {
-    const hold = eventually(() => assert.match(logged(), expected)).catch(() => {});
-    const from = editor.server.requests.at(-1)!.turns.length;
-    const ended = await editor.begin(reply, { ...lsp("problems", "src/index.ts"), hold });
+  const afterEdit = async (reply: Script) => {
+    const ended = await editor.begin(reply);
     await editor.button("Accept").click();
-    await ended();
-    return editor.server.requests
-      .at(-1)!
-      .turns.slice(from)
-      .map(({ text }) => text)
-      .join("\n");
+    return ended();
   };
   before(async () => {
-    editor = await launchReviewing({ files: FILES });
+    // However busy the machine is, every check comes in time for its edit's result.
+    editor = await launchReviewing({ files: FILES, settings: { "reins.errorCheckWaitMs": 50_000 } });
   });
   after(() => editor?.close());
 
@@ -79,30 +65,26 @@ describe("language services", () => {
   it("reports the type error that an edit introduced, and not the one that was there", async () => {
     const text = await afterEdit(
       edit("src/money.ts", "export const old", "const flag: boolean = 1;\nexport const old"),
-      /type 'boolean'/,
     );
     assert.match(text, /src\/money\.ts:1 Type 'number' is not assignable to type 'boolean'/);
     assert.doesNotMatch(text, /'string' is not assignable/);
-    assert.doesNotMatch(await afterEdit(edit("src/money.ts", "boolean = 1", "boolean = true")), /New errors/);
+    assert.match(
+      await afterEdit(edit("src/money.ts", "boolean = 1", "boolean = true")),
+      /\nNo new TypeScript errors here or in \d importers\.$/,
+    );
   });
 
   it("reports errors in importers, also through an index file, and leaves no tab", async () => {
-    const text = await afterEdit(edit("src/money.ts", "(n: number)", "(n: number, places: number)"), /Expected 2/);
+    const text = await afterEdit(edit("src/money.ts", "(n: number)", "(n: number, places: number)"));
     assert.match(text, /src\/cart\.ts:2 Expected 2 arguments/);
     assert.match(text, /src\/shop\.ts:4 Expected 2 arguments/);
     await afterEdit(edit("src/money.ts", ", places: number", ""));
     assert.equal(await editor.page.locator(".tab", { hasText: /(cart|shop)\.ts/ }).count(), 0);
   });
 
-  it("puts the errors in the call's own result when the server answers in time", async () => {
-    // A new file does not wait for the editor's file watcher, so it is in time even on a busy machine.
-    const inResult = /Created (src\/new\d+\.ts)\.\nNew errors:\n\1:1 Type 'number' is not assignable/;
-    let text = "";
-    for (let n = 1; n <= 10 && !inResult.test(text); n++) {
-      const write = calls("write", { file_path: `src/new${n}.ts`, content: "export const a: string = 1;\n" });
-      text = await afterEdit(write, new RegExp(`new${n}.ts:1`));
-    }
-    assert.match(text, inResult);
+  it("reports the errors of a new file", async () => {
+    const text = await afterEdit(calls("write", { file_path: "src/new.ts", content: "export const a: string = 1;\n" }));
+    assert.match(text, /^Created src\/new\.ts\.\nNew errors:\nsrc\/new\.ts:1 Type 'number' is not assignable/);
   });
 
   it("renames across files only after review, keeping every other byte", async () => {

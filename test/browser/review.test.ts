@@ -45,6 +45,7 @@ describe("reviewing edits", () => {
   it("writes two hunks of three, and tells the model which was rejected", async () => {
     const ended = await editor.begin(edit("three.txt"));
     await eventually(async () => assert.equal(await editor.lens("Reject Hunk").count(), 3));
+    await editor.card.waitFor();
     assert.equal(await editor.panel.getByRole("button", { name: "Accept" }).count(), 1);
     assert.equal(await editor.panel.getByRole("button", { name: "Reject" }).count(), 1);
     await editor.lens("Reject Hunk").nth(1).click();

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import { launchEditor } from "../support/editor";
+import { eventually } from "../support/editor/reviewing";
 import { calls, says, startModelServer } from "../support/model-server";
 
 describe("undo in the editor", () => {
@@ -10,11 +10,7 @@ describe("undo in the editor", () => {
   let editor: Awaited<ReturnType<typeof launchEditor>>;
   const path = (name: string) => join(editor.folder, name);
   const read = (name: string) => (fs.existsSync(path(name)) ? fs.readFileSync(path(name), "utf8") : null);
-  const until = async (condition: () => boolean) => {
-    for (const deadline = Date.now() + 20_000; !condition(); await setTimeout(20)) {
-      assert.ok(Date.now() < deadline, `Still waiting for ${condition}`);
-    }
-  };
+  const untilReads = (name: string, text: string | null) => eventually(() => assert.equal(read(name), text));
   const turn = async (message: string, ...replies: Parameters<typeof server.script>) => {
     server.script(...replies, says(`Finished: ${message}`));
     await editor.send(message);
@@ -50,10 +46,10 @@ describe("undo in the editor", () => {
     const go = join(editor.home, "go");
     const command = `sed -i s/one/two/ a.txt; rm run.sh; until [ -e ${go} ]; do sleep 0.05; done`;
     const working = turn("Tidy up", calls("bash", { command }));
-    await until(() => read("run.sh") === null);
+    await untilReads("run.sh", null);
     await typeAtEnd("notes.txt", "1");
     await editor.page.keyboard.press("Control+s");
-    await until(() => read("notes.txt") === "notes\n1");
+    await untilReads("notes.txt", "notes\n1");
     fs.writeFileSync(go, "");
     await working;
 
@@ -91,7 +87,7 @@ describe("undo in the editor", () => {
     await editor.answerModal("Files and Conversation");
     await editor.panel.getByText("Finished: Count on").waitFor({ state: "detached" });
     await editor.command("File: Save All");
-    await until(() => read("a.txt") === "two\r\n-\r\n4");
+    await untilReads("a.txt", "two\r\n-\r\n4");
     await turn("Again");
     assert.doesNotMatch(server.requests.at(-1)!.raw, /Count on/);
   });

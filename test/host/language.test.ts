@@ -36,7 +36,7 @@ describe("errors after an edit, from a server other than TypeScript's", () => {
     await cleanUp();
   });
 
-  it("gives the new error, in the result or in a note, and not the old one that moved", async () => {
+  it("gives the new error in a note when it comes late, and not the old one that moved", async () => {
     const root = realpathSync.native(vscode.workspace.workspaceFolders![0].uri.fsPath);
     writeFiles(root, { "a.toy": "BAD old\n", "a.md": "a\n" });
     subscriptions.push(listenToServers());
@@ -48,8 +48,8 @@ describe("errors after an edit, from a server other than TypeScript's", () => {
     const home = tempFolder();
     const workspace = { roots: [root], trusted: true, userHome: home, dataHome: home };
     const editor = {
-      buffers: createBuffers({ subscriptions } as never),
-      problems: createProblems(workspace),
+      buffers: createBuffers(),
+      problems: createProblems(workspace, () => 0),
       tools: [],
     };
     const reported = Promise.withResolvers<string>();
@@ -66,7 +66,7 @@ describe("errors after an edit, from a server other than TypeScript's", () => {
       if ("text" in event && /errors/i.test(event.text)) reported.resolve(event.text);
     });
     await scene.send();
-    assert.match(await reported.promise, /\nNew errors:\na\.toy:2 Bad word$/);
+    assert.match(await reported.promise, /^After your last edit:\nNew errors:\na\.toy:2 Bad word$/);
     assert.equal(scene.results()[0].text, "Edited a.md at line 1.");
     assert.deepEqual(
       vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter(({ label }) => label === "a.toy")),

@@ -6,8 +6,8 @@ import type { Host } from "../../core/host";
 import { isInside } from "../../core/workspace";
 import { realPathOf } from "../buffers";
 
-/** The editor takes about 100 ms to notice a write. A folder that it does not watch is never noticed. */
-const RELOAD_MS = 3000;
+/** The editor takes about 100 ms to notice a write, and seconds when busy. A folder that it does not watch is never noticed. */
+const RELOAD_MS = 10_000;
 
 /** The name by which the editor knows a real path, which differs where a folder was opened through a link. */
 export function uriOf(path: string): vscode.Uri {

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import * as vscode from "vscode";
 import type { Agent } from "../../core/agent/agent";
 import type { Problems } from "../../core/changes/files";
 import type { Host } from "../../core/host";
@@ -9,10 +10,13 @@ import { ScriptCheck } from "./script-check";
 import { watchServers } from "./server-check";
 import { isScript } from "./typescript";
 
-/** All that an edit waits, before and after it is written. A little under 500 ms, since timers run late. */
-const WAIT_MS = 470;
-/** The part of it that may go on finding out what was wrong before. */
-const BEFORE_MS = 200;
+const DEFAULT_WAIT_MS = 500;
+/** Well within the deadline of an edit. */
+const MAX_WAIT_MS = 50_000;
+/** Timers run late. */
+const TIMER_SLACK_MS = 30;
+/** The share of the wait that may go on finding out what was wrong before. */
+const BEFORE_SHARE = 0.4;
 const MAX_LISTED = 10;
 
 export interface Outcome {
@@ -22,14 +26,14 @@ export interface Outcome {
 }
 
 /** Tells the model which errors an edit introduced: in its result if they come in time, and otherwise in a note. */
-export function createProblems(workspace: Workspace): Problems {
+export function createProblems(workspace: Workspace, longestWait = configuredWait): Problems {
   /** A check that has outlasted its edit. The next edit takes it over, so that nothing stale is reported. */
   const running = new WeakMap<Agent, ScriptCheck>();
 
   return {
     async watch(written, signal, agent) {
       const { host } = agent;
-      const started = performance.now();
+      const [started, waitMs] = [performance.now(), longestWait()];
       const real = await Promise.all(written.map((path) => host.files.realPath(path)));
       // The editor does not notice writes outside the workspace.
       const paths = real.filter((path) => workspace.roots.some((root) => isInside(root, path)));
@@ -40,7 +44,7 @@ export function createProblems(workspace: Workspace): Problems {
         host,
         paths.filter((path) => !isScript(path)),
       );
-      await within(BEFORE_MS, Promise.all([check?.ready, others.ready]), signal);
+      await within(waitMs * BEFORE_SHARE, Promise.all([check?.ready, others.ready]), signal);
       await check?.freeze();
       const spent = performance.now() - started;
 
@@ -51,7 +55,7 @@ export function createProblems(workspace: Workspace): Problems {
           return outcome;
         });
         const texts = [ofScripts, others.finish()].map(async (pending) => {
-          const outcome = pending && (await within(WAIT_MS - spent, pending, signal));
+          const outcome = pending && (await within(waitMs - TIMER_SLACK_MS - spent, pending, signal));
           if (outcome) return describe(host, outcome);
           // A check that fails says nothing, and so claims nothing.
           pending?.then((late) => noteLate(agent, late)).catch(() => {});
@@ -61,6 +65,12 @@ export function createProblems(workspace: Workspace): Problems {
       };
     },
   };
+}
+
+/** All that an edit waits, before and after it is written. */
+function configuredWait(): number {
+  const wanted = vscode.workspace.getConfiguration("reins").get("errorCheckWaitMs");
+  return typeof wanted === "number" ? Math.min(wanted, MAX_WAIT_MS) : DEFAULT_WAIT_MS;
 }
 
 async function noteLate(agent: Agent, outcome: Outcome | undefined): Promise<void> {
