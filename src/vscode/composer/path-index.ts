@@ -1,7 +1,4 @@
-import { Pacer } from "../../core/changes/pacer";
-
-/** Reading the clock takes as long as trying a path. */
-const PATHS_PER_CHECK = 500;
+import { inSlices } from "../../core/slices";
 
 /** Finds paths by a few of their letters. Folders are found too, and end in a slash. */
 export class PathIndex {
@@ -28,13 +25,13 @@ export class PathIndex {
   async find(query: string, most: number, signal?: AbortSignal): Promise<string[]> {
     const wanted = query.toLowerCase().replaceAll("\\", "/");
     const best: { at: number; rank: number }[] = [];
-    const consider = (path: string, at: number) => {
-      const rank = rankOf(path, wanted);
+    await inSlices(this.lowered.keys(), (at) => {
+      if (signal?.aborted) return;
+      const rank = rankOf(this.lowered[at] as string, wanted);
       if (rank >= (best[most - 1]?.rank ?? Number.POSITIVE_INFINITY)) return;
       best.splice(best.findLastIndex((other) => other.rank <= rank) + 1, 0, { at, rank });
       best.length = Math.min(best.length, most);
-    };
-    await inSlices(this.lowered, consider, signal);
+    });
     return best.map(({ at }) => this.paths[at] as string);
   }
 
@@ -64,15 +61,4 @@ function holdsInOrder(text: string, letters: string, from: number): boolean {
     if (at === 0) return false;
   }
   return true;
-}
-
-async function inSlices(all: readonly string[], visit: (item: string, at: number) => void, signal?: AbortSignal) {
-  const pacer = new Pacer();
-  for (let at = 0; at < all.length; at++) {
-    if (at % PATHS_PER_CHECK === 0 && pacer.isDue) {
-      await pacer.rest();
-      if (signal?.aborted) return;
-    }
-    visit(all[at] as string, at);
-  }
 }
