@@ -23,9 +23,8 @@ const USUAL_PREFIX_TOKENS = 1500;
 
 /** Keeps the panel's cost line and the status bar up to date. */
 export function showCost({ context, conversations, panel, host }: App, balances: Balances): void {
-  const item = vscode.window.createStatusBarItem("reins.cost", vscode.StatusBarAlignment.Right, 50);
-  item.name = t("Reins Cost");
-  item.command = "reins.showUsage";
+  let item: vscode.StatusBarItem | undefined;
+  let clock: NodeJS.Timeout | undefined;
   let timer: NodeJS.Timeout | undefined;
   // Later, so that none of this comes between a reply and the next request.
   const schedule = () => {
@@ -34,16 +33,22 @@ export function showCost({ context, conversations, panel, host }: App, balances:
 
   async function update(): Promise<void> {
     timer = undefined;
+    clearTimeout(clock);
     const agent = conversations.active;
     const { session } = agent;
-    if (!session.isSaved && !panel.visible) return item.hide();
+    if (!session.isSaved && !panel.visible) return item?.hide();
+    clock = setTimeout(schedule, CLOCK_MS);
     // Whatever is wrong with the model or its price is reported when a message is sent.
     const model = await host.models.get(agent.choices.model).catch(() => undefined);
     if (agent !== conversations.active) return;
     const { total } = session.fold(Ledger);
     const state = stateOf(agent, model, balances);
     panel.post({ type: "cost/state", state });
-    if (!state.line) return item.hide();
+    if (!state.line) return item?.hide();
+    item ??= Object.assign(vscode.window.createStatusBarItem("reins.cost", vscode.StatusBarAlignment.Right, 50), {
+      name: t("Reins Cost"),
+      command: "reins.showUsage",
+    });
     const summary = t("{0} · {1} cached", formatTotalCost(total), formatHitRate(total.usage));
     item.text = `$(graph) ${summary}`;
     item.accessibilityInformation = { label: `Reins: ${summary}` };
@@ -54,11 +59,12 @@ export function showCost({ context, conversations, panel, host }: App, balances:
   conversations.follow({ switched: schedule, event: schedule });
   balances.onDidChange(schedule);
   panel.onDidChangeVisibility(schedule);
-  const clock = setInterval(schedule, CLOCK_MS);
   context.subscriptions.push(
-    item,
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("reins") && schedule()),
-    new vscode.Disposable(() => [clock, timer].forEach(clearTimeout)),
+    new vscode.Disposable(() => {
+      [clock, timer].forEach(clearTimeout);
+      item?.dispose();
+    }),
   );
 }
 
