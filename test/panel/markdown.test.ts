@@ -92,6 +92,13 @@ describe("paths in an answer", () => {
       "C:\\p\\b.py:3-9",
       ").",
     ]);
+    assert.deepEqual(splitAtPaths("见docs/说明v2.md:3，a.ts和b.ts:4"), [
+      "见",
+      "docs/说明v2.md:3",
+      "，a.ts和",
+      "b.ts:4",
+      "",
+    ]);
     assert.deepEqual(placeOf("src/a.ts:12:5"), { path: "src/a.ts", line: 12, lastLine: 12 });
     assert.deepEqual(placeOf("a.ts#L3-L9"), { path: "a.ts", line: 3, lastLine: 9 });
   });

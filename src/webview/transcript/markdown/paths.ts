@@ -5,8 +5,12 @@ export interface Place {
 }
 
 const LINES = /(?::|#L)(\d+)(?::\d+)?(?:[-–]L?(\d+))?$/;
-/** Starts only where a word does, so that a long word costs one pass. */
-const IN_PROSE = /(?<![\w./\\@~:-])((?:[A-Za-z]:)?[\w./\\@~-]+\.[A-Za-z]\w{0,9}:\d+(?::\d+)?(?:[-–]\d+)?)/;
+/**
+ * Starts only where a word does, so that a long word costs one pass. Chinese has no spaces, so it is taken for a
+ * part of the path only straight after a slash.
+ */
+const IN_PROSE =
+  /(?<![\w./\\@~:-])((?:[A-Za-z]:)?(?:[\w./\\@~-]|(?<=[/\\])\p{sc=Han}{1,40}){1,260}\.[A-Za-z]\w{0,9}:\d+(?::\d+)?(?:[-–]\d+)?)/u;
 const FILE = /^(?:[A-Za-z]:)?[\p{L}\p{N}_./\\@~+()[\]-]+\.[A-Za-z]\w{0,9}$/u;
 const HOST_NAME = /^[^/\\]+\.(com|org|net|io|cn|dev|local)$/;
 
