@@ -35,11 +35,20 @@ describe("context for a message", () => {
     await press("Enter");
   }
 
+  /** On closing the palette, VS Code gives the keyboard back to the panel late, which may be in the middle of this. */
   async function selectLine(line: number) {
-    await editor.openFile("src/cart.ts");
-    await press("Control+Home");
-    for (let n = 1; n < line; n++) await press("ArrowDown");
-    await press("Shift+End");
+    const length = CART.split("\n")[line - 1]!.length;
+    await eventually(async () => {
+      await editor.openFile("src/cart.ts");
+      await press("Control+Home");
+      for (let n = 1; n < line; n++) await press("ArrowDown");
+      await press("Shift+End");
+      const place = editor.page
+        .locator(".part.statusbar")
+        .getByText(`Ln ${line}, Col ${length + 1} (${length} selected)`);
+      await place.waitFor({ timeout: 5000 });
+      assert.equal(await editor.page.locator(".editor-instance .monaco-editor.focused").count(), 1);
+    });
   }
 
   before(async () => {
