@@ -61,7 +61,7 @@ runScript(async () => {
   }
   report(`History of ${CONVERSATIONS} opened (with Playwright's own time)`, openings);
   const [search, searches] = [editor.panel.getByRole("searchbox"), [] as number[]];
-  for (const n of numbers) searches.push(await timeTyping(search, `<${n}>`, ".history-open", `<${n}>`));
+  for (const n of numbers) searches.push(await timeTyping(search, `<${n}>`, "dialog .history-open", `<${n}>`));
   report("History searched", searches);
   await editor.close();
 });

@@ -143,7 +143,7 @@ async function typeAndRead(editor: Editor, model: Model) {
 async function open(editor: Editor, title: string) {
   await newChat(editor);
   await editor.command("Reins: Show History");
-  const entry = editor.panel.locator(".history-open", { hasText: title });
+  const entry = editor.panel.locator("dialog .history-open", { hasText: title });
   await entry.hover();
   await setTimeout(1000);
   await collect(editor);

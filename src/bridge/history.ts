@@ -19,7 +19,9 @@ export interface HistoryQuery {
 export type HistoryToPanel =
   | { type: "history/show" | "history/hide" }
   /** Without a `total` these are only the open conversations, while the stored ones are still being read. */
-  | { type: "history/entries"; entries: HistoryEntry[]; total?: number };
+  | { type: "history/entries"; text: string; entries: HistoryEntry[]; total?: number }
+  /** The newest few, for an empty chat to offer. */
+  | { type: "history/recent"; entries: HistoryEntry[] };
 
 export type HistoryAction = "open" | "rename" | "fork" | "export" | "delete" | "reveal";
 

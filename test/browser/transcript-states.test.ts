@@ -58,6 +58,16 @@ describe("the panel's states", () => {
     await text("What shall we work on?").waitFor();
   });
 
+  it("leads from an empty chat back to a recent conversation", async () => {
+    const recent = panel.getByRole("navigation", { name: "Recent" }).getByRole("button", { name: /^Hello/ });
+    await recent.waitFor();
+    await checkThemes("recent");
+    await recent.press("Enter");
+    await text("Hello to you.").waitFor();
+    await until(() => editor.composer.evaluate((box) => box === document.activeElement), true);
+    await newChat(editor);
+  });
+
   it("says when a request is queued, and counts a waiting approval on the badge", async () => {
     const hold = gate();
     const write = { file_path: "b.ts", content: "export const b = 2;\n" };
@@ -106,6 +116,24 @@ describe("the panel's states", () => {
     await checkThemes("stored");
     await button("Open the Whole Output").click();
     await editor.page.locator(".editor-instance .view-line", { hasText: "line 0" }).first().waitFor();
+  });
+
+  it("opens what was searched for, when Enter comes before the results", async () => {
+    await editor.command("Reins: Show History");
+    await panel.getByRole("dialog").getByText("3 conversations").waitFor();
+    const search = (words: string) =>
+      panel.getByRole("searchbox").evaluate((box: HTMLInputElement, value) => {
+        box.value = value;
+        box.dispatchEvent(new Event("input"));
+        box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+      }, words);
+    await search("hello");
+    await text("Hello to you.").waitFor();
+    await panel.getByRole("dialog").waitFor({ state: "detached" });
+    await editor.command("Reins: Show History");
+    await search("tidy");
+    await text("Paused after 100 steps.").waitFor();
+    await panel.getByRole("dialog").waitFor({ state: "detached" });
   });
 
   it("forks and rewinds from a message", async () => {

@@ -2,7 +2,7 @@ import { basename, relative } from "node:path";
 import { t } from "@vscode/l10n";
 import type { HistoryEntry, HistoryQuery } from "../../bridge/history";
 import type { Agent } from "../../core/agent/agent";
-import { type ConversationSummary, searchConversations } from "../../core/session/catalog";
+import { type ConversationSummary, listConversations, searchConversations } from "../../core/session/catalog";
 import { State } from "../../core/session/state";
 import type { Digest, Digested, Store } from "../../core/session/store";
 import { workingFolder } from "../../core/workspace";
@@ -11,6 +11,7 @@ import { showError } from "../messages";
 import { exportConversation, historyActions } from "./actions";
 
 const SLOW_MS = 300;
+const MOST_RECENT = 3;
 
 export function registerHistory(app: App): void {
   const { panel, conversations, host } = app;
@@ -21,9 +22,23 @@ export function registerHistory(app: App): void {
   let hasListed = false;
   let store = snapshotOf(host.store);
 
-  function refresh(): Promise<void> {
+  async function refresh(): Promise<void> {
     store = snapshotOf(host.store);
-    return search();
+    await Promise.all([search(), postRecent()]);
+  }
+
+  function update(): void {
+    refresh().catch(showError);
+  }
+
+  async function postRecent(): Promise<void> {
+    const { session, running } = conversations.active;
+    if (!panel.visible || running || session.fold(State).userMessages.length > 0) return;
+    const snapshot = store;
+    const all = await listConversations({ store: snapshot });
+    const recent = all.filter((each) => !each.problem && each.id !== session.id && isHere(app, each));
+    const entries = recent.slice(0, MOST_RECENT).map((summary) => entryOf(app, summary));
+    if (snapshot === store) panel.post({ type: "history/recent", entries });
   }
 
   /** One search at a time: keys typed meanwhile lead to one more, for the latest text. */
@@ -39,7 +54,7 @@ export function registerHistory(app: App): void {
         const found = await searchConversations({ store }, text);
         const shown = everywhere ? found : found.filter((each) => each.problem || isHere(app, each));
         const entries = shown.slice(0, limit).map((summary) => entryOf(app, summary));
-        panel.post({ type: "history/entries", entries, total: shown.length });
+        panel.post({ type: "history/entries", text, entries, total: shown.length });
         hasListed = true;
       }
     } finally {
@@ -53,7 +68,7 @@ export function registerHistory(app: App): void {
     if (hasListed || query?.text !== "") return;
     const open = conversations.all.filter(({ session }) => session.isSaved).map(summaryOf);
     const entries = open.sort((a, b) => b.updatedAt - a.updatedAt).map((summary) => entryOf(app, summary));
-    panel.post({ type: "history/entries", entries });
+    panel.post({ type: "history/entries", text: "", entries });
   }
 
   function markWhenRunning(agent: Agent) {
@@ -61,11 +76,13 @@ export function registerHistory(app: App): void {
     agent.onActivity(() => {
       if (running === agent.running) return;
       running = agent.running;
-      refresh().catch(showError);
+      update();
     });
   }
   conversations.all.forEach(markWhenRunning);
   conversations.onDidAdd(markWhenRunning);
+  conversations.follow({ switched: update, event: ({ type }) => type === "rewind" && update() });
+  panel.onDidChangeVisibility(update);
 
   command(app, "showHistory", async () => {
     await panel.reveal();
@@ -81,7 +98,6 @@ export function registerHistory(app: App): void {
   for (const type of ["history/closed", "ready"] as const) {
     panel.on(type, () => {
       query = undefined;
-      return refresh();
     });
   }
   panel.on("history/act", async ({ action, id }) => {

@@ -1,5 +1,6 @@
 import { t } from "@vscode/l10n";
 import type { HistoryAction, HistoryEntry } from "../../bridge/history";
+import { focusBox } from "../composer/draft";
 import { send } from "../host";
 import { Icon, IconButton } from "../ui/controls";
 
@@ -17,7 +18,7 @@ export function Entry({ entry }: { entry: HistoryEntry }) {
         class="history-open"
         aria-current={active}
         title={problem ? t("Show the Log File") : title}
-        onClick={() => act(problem ? "reveal" : "open")}
+        onClick={() => activate(entry)}
         onKeyDown={onKeyDown}
       >
         <span class="row">
@@ -40,6 +41,11 @@ export function Entry({ entry }: { entry: HistoryEntry }) {
       )}
     </li>
   );
+}
+
+export function activate({ id, problem }: HistoryEntry): void {
+  send({ type: "history/act", action: problem ? "reveal" : "open", id });
+  if (!problem) focusBox();
 }
 
 export function periodOf(entry: HistoryEntry): string {

@@ -7,20 +7,23 @@ import { focusBox } from "../composer/draft";
 import { moveFocus } from "../composer/Popover";
 import { on, send } from "../host";
 import { Button, Icon, IconButton, isComposing, isSubmit } from "../ui/controls";
-import { Entry, periodOf } from "./Entry";
+import { activate, Entry, periodOf } from "./Entry";
 import "./history.css";
 
 const PAGE = 50;
 
 /** Undefined while the view is closed. */
 const query = signal<HistoryQuery | undefined>(undefined);
-const found = signal<{ entries: HistoryEntry[]; total?: number } | undefined>(undefined);
+const found = signal<{ text: string; entries: HistoryEntry[]; total?: number } | undefined>(undefined);
+/** Enter came before the answer to what is typed, and opens its first entry. */
+let opensNext = false;
 
 on("history/show", () => ask({}));
 on("history/hide", close);
 on("composer/focus", close);
 on("history/entries", (message) => {
   if (query.value) found.value = message;
+  if (opensNext) openFirst();
 });
 
 /** Every stored conversation. It covers the chat, and as a modal dialog keeps the keyboard out of it. */
@@ -53,7 +56,7 @@ function HistoryDialog({ text, everywhere, limit }: HistoryQuery) {
           placeholder={t("Search conversations")}
           value={text}
           onInput={(event) => ask({ text: event.currentTarget.value, limit: PAGE })}
-          onKeyDown={(event) => isSubmit(event) && stops()[1]?.click()}
+          onKeyDown={(event) => isSubmit(event) && openFirst()}
         />
       </div>
       <div class="row history-head muted small">
@@ -83,7 +86,14 @@ function HistoryDialog({ text, everywhere, limit }: HistoryQuery) {
   );
 }
 
+function openFirst() {
+  opensNext = found.value?.text !== query.value?.text;
+  const first = found.value?.entries[0];
+  if (first && !opensNext) activate(first);
+}
+
 function ask(change: Partial<HistoryQuery>) {
+  opensNext = false;
   query.value = { text: "", everywhere: false, limit: PAGE, ...query.value, ...change };
   send({ type: "history/list", query: query.value });
 }

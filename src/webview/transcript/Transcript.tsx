@@ -1,4 +1,5 @@
 import { t } from "@vscode/l10n";
+import { Recent } from "../history/Recent";
 import { Icon } from "../ui/controls";
 import { RemedyButton } from "./End";
 import { Find } from "./Find";
@@ -28,7 +29,7 @@ export function Transcript() {
         </p>
       )}
       <Find />
-      {rows && <List rows={rows} empty={<Welcome />} />}
+      {rows && <List rows={rows} empty={[<Welcome />, <Recent />]} />}
     </div>
   );
 }
