@@ -197,6 +197,30 @@ describe("undo", () => {
     assert.equal(s.read("a"), "2");
   });
 
+  for (const [name, replies] of Object.entries({
+    "two files share": [writes("x/the-longer-name", "1"), writes("x/b", "2")],
+    "a command has emptied": [writes("x/y/f", "1"), runs("mkdir z; touch z/f"), runs("rm x/y/f z/f")],
+    "took the place of an empty one": [runs("rmdir empty"), writes("empty/x/f", "1")],
+  })) {
+    it(`removes the new folders that ${name}, and no others`, async () => {
+      const s = await free({ model: [...replies, done] });
+      fs.mkdirSync(s.path("empty"));
+      const before = treeOf(s.folder);
+      await s.send();
+      await undo(s.agent);
+      assert.deepEqual(treeOf(s.folder), before);
+    });
+  }
+
+  it("leaves the user's file that stands where a new folder was", async () => {
+    const s = await free({ model: [writes("x/f", "1"), done] });
+    await s.send();
+    fs.rmSync(s.path("x"), { recursive: true });
+    s.write({ x: "mine" });
+    await undo(s.agent);
+    assert.equal(s.read("x"), "mine");
+  });
+
   it("still reaches changes whose messages were rewound", async () => {
     const s = await free({ files: { a: "0" }, model: [done, edits("a", "0", "1"), done] });
     await s.send();

@@ -1,6 +1,8 @@
+import { dirname } from "node:path";
 import { t } from "@vscode/l10n";
 import { messageOf } from "../errors";
 import type { Host } from "../host";
+import { isInside } from "../workspace";
 import { type FileDelta, type FileVersion, kindOf, sameVersion } from "./checkpoints";
 import { UNREADABLE } from "./encoding";
 import { mergeChange } from "./merge";
@@ -9,13 +11,16 @@ import { TextFile } from "./text-file";
 import type { UndoScope } from "./undo-history";
 import { fileOfVersion, keepVersion, missingFolder, openFile } from "./versions";
 
+const IN_GIT = /[\\/]\.git($|[\\/])/i;
+
 /** What an undo will do. Making a plan changes no file. */
 export interface UndoPlan extends Omit<UndoScope, "deltas"> {
   steps: UndoStep[];
   left: { path: string; reason: string }[];
+  /** The folders that were made along with files. Those that end up empty go. */
+  newFolders: string[];
 }
 
-/** Its `newFolder` is made for a file that comes back, and goes, if empty, with one that is deleted. */
 export interface UndoStep extends FileDelta {
   /** Later changes to the file are kept. */
   merged: boolean;
@@ -24,13 +29,15 @@ export interface UndoStep extends FileDelta {
 }
 
 export async function planUndo(host: Host, { deltas, ...scope }: UndoScope): Promise<UndoPlan> {
-  const plan: UndoPlan = { ...scope, steps: [], left: [] };
+  const chains = chainsOf(deltas);
+  const newFolders = foldersMadeBy(deltas).filter((folder) => !chains.get(folder)?.[0]?.before);
+  const plan: UndoPlan = { ...scope, steps: [], left: [], newFolders };
   const unsaved = new Set(host.editor?.buffers.unsavedPaths());
   const pacer = new Pacer();
-  for (const [path, chain] of chainsOf(deltas)) {
+  for (const [path, chain] of chains) {
     if (pacer.isDue) await pacer.rest();
     try {
-      if (/[\\/]\.git($|[\\/])/i.test(path)) throw new Error(t("undo never writes in .git"));
+      if (IN_GIT.test(path)) throw new Error(t("undo never writes in .git"));
       // A buffer that lacks the change was open before a command changed the disk beneath it.
       const inBuffer = unsaved.has(path) ? await planFile(host, path, chain, true) : undefined;
       const step = inBuffer ?? (await planFile(host, path, chain, false));
@@ -55,6 +62,16 @@ function chainsOf(deltas: FileDelta[]): Map<string, FileDelta[]> {
   return chains;
 }
 
+function foldersMadeBy(deltas: FileDelta[]): string[] {
+  const folders = new Set<string>();
+  for (const { path, newFolder } of deltas) {
+    for (let folder = dirname(path); newFolder && isInside(newFolder, folder); folder = dirname(folder)) {
+      folders.add(folder);
+    }
+  }
+  return [...folders].filter((folder) => !IN_GIT.test(folder));
+}
+
 async function planFile(host: Host, path: string, chain: FileDelta[], unsaved: boolean): Promise<UndoStep | undefined> {
   const now = unsaved ? await bufferVersion(host, path) : await host.checkpoints.capture(path);
   let [wanted, merged] = [now, false];
@@ -72,7 +89,7 @@ async function planFile(host: Host, path: string, chain: FileDelta[], unsaved: b
   if (wanted?.hash && !(await host.checkpoints.load(wanted.hash))) {
     throw new Error(t("its earlier content is no longer stored"));
   }
-  const newFolder = now ? chain[0]?.newFolder : await missingFolder(host, path);
+  const newFolder = now ? undefined : await missingFolder(host, path);
   return { path, before: now, after: wanted, newFolder, merged, unsaved };
 }
 

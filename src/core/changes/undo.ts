@@ -1,10 +1,9 @@
-import { dirname } from "node:path";
 import { t } from "@vscode/l10n";
 import type { Agent } from "../agent/agent";
 import { codeOf, messageOf } from "../errors";
 import type { Host } from "../host";
 import { visibleLine } from "../visible";
-import { displayPath, isInside } from "../workspace";
+import { displayPath } from "../workspace";
 import { type FileDelta, kindOf, sameVersion } from "./checkpoints";
 import { Pacer } from "./pacer";
 import type { UndoPlan, UndoStep } from "./undo-plan";
@@ -19,8 +18,12 @@ export async function applyUndo({ host, session }: Agent, plan: UndoPlan): Promi
     const done: UndoPlan = { ...plan, steps: [], left: [...plan.left] };
     const changed: FileDelta[] = [];
     const pacer = new Pacer();
-    for (const step of inSafeOrder(plan.steps)) {
+    for (const step of inSafeOrder(plan)) {
       if (pacer.isDue) await pacer.rest();
+      if (typeof step === "string") {
+        await removeIfEmpty(host, step);
+        continue;
+      }
       try {
         changed.push(await (step.unsaved ? applyToBuffer(host, step) : applyToDisk(host, step)));
         done.steps.push(step);
@@ -71,14 +74,20 @@ export function describeUndo(host: Host, { steps, left, uncovered }: UndoPlan): 
   ];
 }
 
-/** Removals go first, from the inside out, to make room. A folder gets its mode last, as that may close it. */
-function inSafeOrder(steps: UndoStep[]): UndoStep[] {
-  const rank = ({ before, after }: UndoStep) => {
-    if (!after) return 0;
-    if (kindOf(after) !== "folder") return 2;
-    return before && kindOf(before) !== "folder" ? 1 : 3;
+/**
+ * The steps, and the paths of the new folders that have none. Removals go first, from the inside out, to make room.
+ * A folder gets its mode last, as that may close it.
+ */
+function inSafeOrder({ steps, newFolders }: UndoPlan): (UndoStep | string)[] {
+  const rank = (step: UndoStep | string) => {
+    if (typeof step === "string" || !step.after) return 0;
+    if (kindOf(step.after) !== "folder") return 2;
+    return step.before && kindOf(step.before) !== "folder" ? 1 : 3;
   };
-  return steps.toSorted((a, b) => rank(a) - rank(b) || b.path.length - a.path.length);
+  const length = (step: UndoStep | string) => (typeof step === "string" ? step : step.path).length;
+  const paths = new Set(steps.map(({ path }) => path));
+  const all = [...steps, ...newFolders.filter((folder) => !paths.has(folder))];
+  return all.sort((a, b) => rank(a) - rank(b) || length(b) - length(a));
 }
 
 async function applyToDisk(host: Host, { path, before, after, newFolder }: UndoStep): Promise<FileDelta> {
@@ -91,15 +100,13 @@ async function applyToDisk(host: Host, { path, before, after, newFolder }: UndoS
   checkpoints.announce([{ path, before: now }]);
   await checkpoints.restore(path, after);
   checkpoints.announce([{ path, after }]);
-  if (!after && newFolder) await removeEmptyFolders(host, dirname(path), newFolder);
-  return { path, before, after, ...(!before && newFolder && { newFolder }) };
+  return { path, before, after, ...(newFolder && { newFolder }) };
 }
 
-async function removeEmptyFolders(host: Host, innermost: string, outermost: string): Promise<void> {
+async function removeIfEmpty({ checkpoints }: Host, folder: string): Promise<void> {
   try {
-    for (let folder = innermost; isInside(outermost, folder); folder = dirname(folder)) {
-      await host.checkpoints.restore(folder, null);
-    }
+    const now = await checkpoints.capture(folder);
+    if (now && kindOf(now) === "folder") await checkpoints.restore(folder, null);
   } catch {
     // It holds something else, and so it stays.
   }
