@@ -200,17 +200,31 @@ describe("undo", () => {
   for (const [name, replies] of Object.entries({
     "two files share": [writes("x/the-longer-name", "1"), writes("x/b", "2")],
     "a command has emptied": [writes("x/y/f", "1"), runs("mkdir z; touch z/f"), runs("rm x/y/f z/f")],
+    "a command has closed": [writes("x/f", "1"), runs("chmod 700 x")],
+    "took the place of a file": [runs("rm file"), writes("file/f", "1")],
+    "went with an empty one": [writes("empty/x/f", "1"), runs("rm -r empty")],
     "took the place of an empty one": [runs("rmdir empty"), writes("empty/x/f", "1")],
   })) {
     it(`removes the new folders that ${name}, and no others`, async () => {
-      const s = await free({ model: [...replies, done] });
+      const s = await free({ files: { file: "0" }, model: [...replies, done] });
       fs.mkdirSync(s.path("empty"));
       const before = treeOf(s.folder);
       await s.send();
+      const after = treeOf(s.folder);
       await undo(s.agent);
       assert.deepEqual(treeOf(s.folder), before);
+      await redo(s.agent);
+      assert.deepEqual(treeOf(s.folder), after);
     });
   }
+
+  it("lists the files that come or go, and not the folders that hold them", async () => {
+    const s = await free({ files: { "old/a": "" }, model: [writes("new/b", "1"), runs("rm -r old"), done] });
+    await s.send();
+    s.write({ "new/mine": "" });
+    assert.deepEqual(await undo(s.agent), ["Delete new/b", "Bring back old/a"]);
+    assert.deepEqual(fs.readdirSync(s.path("new")), ["mine"]);
+  });
 
   it("leaves the user's file that stands where a new folder was", async () => {
     const s = await free({ model: [writes("x/f", "1"), done] });

@@ -66,6 +66,10 @@ export function kindOf({ mode }: { mode: number }): "file" | "link" | "folder" |
   return kinds[(mode >> 12) as keyof typeof kinds] ?? "other";
 }
 
+export function isFolder(version: { mode: number } | null | undefined): boolean {
+  return Boolean(version && kindOf(version) === "folder");
+}
+
 export function sameVersion(a: FileVersion | null, b: FileVersion | null): boolean {
   return a?.hash === b?.hash && a?.mode === b?.mode;
 }

@@ -3,7 +3,7 @@ import { t } from "@vscode/l10n";
 import { messageOf } from "../errors";
 import type { Host } from "../host";
 import { isInside } from "../workspace";
-import { type FileDelta, type FileVersion, kindOf, sameVersion } from "./checkpoints";
+import { type FileDelta, type FileVersion, isFolder, kindOf, sameVersion } from "./checkpoints";
 import { UNREADABLE } from "./encoding";
 import { mergeChange } from "./merge";
 import { Pacer } from "./pacer";
@@ -12,13 +12,15 @@ import type { UndoScope } from "./undo-history";
 import { fileOfVersion, keepVersion, missingFolder, openFile } from "./versions";
 
 const IN_GIT = /[\\/]\.git($|[\\/])/i;
+/** Stands for a folder that a change names only as its `newFolder`. */
+const NEW_FOLDER: FileVersion = { hash: "", mode: 0o40755 };
 
 /** What an undo will do. Making a plan changes no file. */
 export interface UndoPlan extends Omit<UndoScope, "deltas"> {
   steps: UndoStep[];
   left: { path: string; reason: string }[];
-  /** The folders that were made along with files. Those that end up empty go. */
-  newFolders: string[];
+  /** Folders that only come or go with their files. They are not listed, and one that is still in use stays. */
+  folderSteps: UndoStep[];
 }
 
 export interface UndoStep extends FileDelta {
@@ -29,47 +31,45 @@ export interface UndoStep extends FileDelta {
 }
 
 export async function planUndo(host: Host, { deltas, ...scope }: UndoScope): Promise<UndoPlan> {
-  const chains = chainsOf(deltas);
-  const newFolders = foldersMadeBy(deltas).filter((folder) => !chains.get(folder)?.[0]?.before);
-  const plan: UndoPlan = { ...scope, steps: [], left: [], newFolders };
+  const plan: UndoPlan = { ...scope, steps: [], left: [], folderSteps: [] };
   const unsaved = new Set(host.editor?.buffers.unsavedPaths());
   const pacer = new Pacer();
-  for (const [path, chain] of chains) {
+  for (const [path, chain] of chainsOf(deltas)) {
     if (pacer.isDue) await pacer.rest();
+    const isNewFolder = chain.length === 1 && !chain[0]?.before && chain[0]?.after === NEW_FOLDER;
     try {
       if (IN_GIT.test(path)) throw new Error(t("undo never writes in .git"));
       // A buffer that lacks the change was open before a command changed the disk beneath it.
       const inBuffer = unsaved.has(path) ? await planFile(host, path, chain, true) : undefined;
       const step = inBuffer ?? (await planFile(host, path, chain, false));
-      if (step) plan.steps.push(step);
+      if (step) (isNewFolder ? plan.folderSteps : plan.steps).push(step);
     } catch (error) {
-      plan.left.push({ path, reason: messageOf(error) });
+      if (!isNewFolder) plan.left.push({ path, reason: messageOf(error) });
     }
   }
-  return plan;
+  const parents = new Set(plan.steps.map(({ path }) => dirname(path)));
+  const comesWithFiles = ({ path, before, after }: UndoStep) => !before && isFolder(after) && parents.has(path);
+  plan.folderSteps = plan.folderSteps.concat(plan.steps.filter(comesWithFiles));
+  return { ...plan, steps: plan.steps.filter((step) => !comesWithFiles(step)) };
 }
 
 /** Each path's changes, with those that follow straight on from one another joined. */
 function chainsOf(deltas: FileDelta[]): Map<string, FileDelta[]> {
   const chains = new Map<string, FileDelta[]>();
-  for (const delta of deltas) {
+  const add = (delta: FileDelta) => {
     const chain = chains.get(delta.path) ?? [];
     const last = chain.at(-1);
     if (last && sameVersion(last.after, delta.before)) chain[chain.length - 1] = { ...last, after: delta.after };
     else chain.push(delta);
     chains.set(delta.path, chain);
+  };
+  for (const delta of deltas) {
+    for (let path = dirname(delta.path); delta.newFolder && isInside(delta.newFolder, path); path = dirname(path)) {
+      if (!isFolder(chains.get(path)?.at(-1)?.after)) add({ path, before: null, after: NEW_FOLDER });
+    }
+    add(delta);
   }
   return chains;
-}
-
-function foldersMadeBy(deltas: FileDelta[]): string[] {
-  const folders = new Set<string>();
-  for (const { path, newFolder } of deltas) {
-    for (let folder = dirname(path); newFolder && isInside(newFolder, folder); folder = dirname(folder)) {
-      folders.add(folder);
-    }
-  }
-  return [...folders].filter((folder) => !IN_GIT.test(folder));
 }
 
 async function planFile(host: Host, path: string, chain: FileDelta[], unsaved: boolean): Promise<UndoStep | undefined> {
@@ -77,7 +77,8 @@ async function planFile(host: Host, path: string, chain: FileDelta[], unsaved: b
   let [wanted, merged] = [now, false];
   for (const { before, after } of chain.toReversed()) {
     // A mode that was changed since stays.
-    const mode = wanted && after && wanted.mode !== after.mode ? wanted.mode : before?.mode;
+    const keepsKind = before && after && kindOf(before) === kindOf(after);
+    const mode = wanted && keepsKind && wanted.mode !== after.mode ? wanted.mode : before?.mode;
     if (sameContent(wanted, after)) wanted = before && { hash: before.hash, mode: mode ?? before.mode };
     else if (!sameContent(wanted, before) && !sameVersion(before, after)) {
       wanted = await mergeBack(host, { path, before, after }, wanted, mode);

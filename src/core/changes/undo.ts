@@ -4,7 +4,7 @@ import { codeOf, messageOf } from "../errors";
 import type { Host } from "../host";
 import { visibleLine } from "../visible";
 import { displayPath } from "../workspace";
-import { type FileDelta, kindOf, sameVersion } from "./checkpoints";
+import { type FileDelta, isFolder, sameVersion } from "./checkpoints";
 import { Pacer } from "./pacer";
 import type { UndoPlan, UndoStep } from "./undo-plan";
 import { fileOfVersion, openFile, writeFile } from "./versions";
@@ -18,18 +18,15 @@ export async function applyUndo({ host, session }: Agent, plan: UndoPlan): Promi
     const done: UndoPlan = { ...plan, steps: [], left: [...plan.left] };
     const changed: FileDelta[] = [];
     const pacer = new Pacer();
-    for (const step of inSafeOrder(plan)) {
+    const unlisted = new Set(plan.folderSteps);
+    for (const step of inSafeOrder([...plan.steps, ...unlisted])) {
       if (pacer.isDue) await pacer.rest();
-      if (typeof step === "string") {
-        await removeIfEmpty(host, step);
-        continue;
-      }
       try {
         changed.push(await (step.unsaved ? applyToBuffer(host, step) : applyToDisk(host, step)));
-        done.steps.push(step);
+        if (!unlisted.has(step)) done.steps.push(step);
       } catch (error) {
         const reason = codeOf(error) === "ENOTEMPTY" ? t("the folder holds other files") : messageOf(error);
-        done.left.push({ path: step.path, reason });
+        if (!unlisted.has(step)) done.left.push({ path: step.path, reason });
       }
     }
     host.secrets.invalidate();
@@ -74,42 +71,26 @@ export function describeUndo(host: Host, { steps, left, uncovered }: UndoPlan): 
   ];
 }
 
-/**
- * The steps, and the paths of the new folders that have none. Removals go first, from the inside out, to make room.
- * A folder gets its mode last, as that may close it.
- */
-function inSafeOrder({ steps, newFolders }: UndoPlan): (UndoStep | string)[] {
-  const rank = (step: UndoStep | string) => {
-    if (typeof step === "string" || !step.after) return 0;
-    if (kindOf(step.after) !== "folder") return 2;
-    return step.before && kindOf(step.before) !== "folder" ? 1 : 3;
+/** Removals go first, from the inside out, to make room. A folder gets its mode last, as that may close it. */
+function inSafeOrder(steps: UndoStep[]): UndoStep[] {
+  const rank = ({ before, after }: UndoStep) => {
+    if (!after) return 0;
+    if (!isFolder(after)) return 2;
+    return before && !isFolder(before) ? 1 : 3;
   };
-  const length = (step: UndoStep | string) => (typeof step === "string" ? step : step.path).length;
-  const paths = new Set(steps.map(({ path }) => path));
-  const all = [...steps, ...newFolders.filter((folder) => !paths.has(folder))];
-  return all.sort((a, b) => rank(a) - rank(b) || length(b) - length(a));
+  return steps.toSorted((a, b) => rank(a) - rank(b) || b.path.length - a.path.length);
 }
 
 async function applyToDisk(host: Host, { path, before, after, newFolder }: UndoStep): Promise<FileDelta> {
   const { checkpoints } = host;
   const now = await checkpoints.capture(path);
-  // A folder may already have come or gone with its files, and a hard link been restored with its twin.
-  const isFolder = now && after && kindOf(now) === "folder" && kindOf(after) === "folder";
-  const isSettled = isFolder || sameVersion(now, after);
+  // A folder may already have come with its files, and a hard link been restored with its twin.
+  const isSettled = (isFolder(now) && isFolder(after)) || sameVersion(now, after);
   if (!sameVersion(now, before) && !isSettled) throw new Error(t("it has changed since"));
   checkpoints.announce([{ path, before: now }]);
   await checkpoints.restore(path, after);
   checkpoints.announce([{ path, after }]);
   return { path, before, after, ...(newFolder && { newFolder }) };
-}
-
-async function removeIfEmpty({ checkpoints }: Host, folder: string): Promise<void> {
-  try {
-    const now = await checkpoints.capture(folder);
-    if (now && kindOf(now) === "folder") await checkpoints.restore(folder, null);
-  } catch {
-    // It holds something else, and so it stays.
-  }
 }
 
 async function applyToBuffer(host: Host, { path, before, after }: UndoStep): Promise<FileDelta> {

@@ -38,7 +38,7 @@ export class CommandWatch {
     for (const change of changes) {
       if (pacer.isDue) await pacer.rest();
       const { path, before, after } = change;
-      if (parents.has(path) && this.goesWithItsFiles(change)) continue;
+      if (parents.has(path) && this.comesWithItsFiles(change)) continue;
       const delta = this.isCovered(change) ? await this.deltaOf(change).catch(() => undefined) : undefined;
       if (!delta) uncovered.push((before ?? after) as Entry);
       else if (!sameVersion(delta.before, delta.after)) changed.push(delta);
@@ -46,11 +46,10 @@ export class CommandWatch {
     return { changed, uncovered };
   }
 
-  /** Undo makes and removes ordinary folders along with the files in them. */
-  private goesWithItsFiles({ before, after }: Change): boolean {
-    const folder = before && after ? undefined : (before ?? after);
-    if (!folder?.children) return false;
-    return process.platform === "win32" || (folder.mode & 0o7777) === (0o777 & ~process.umask());
+  /** An ordinary new folder is recorded as the `newFolder` of what is in it. */
+  private comesWithItsFiles({ before, after }: Change): boolean {
+    if (before || !after?.children) return false;
+    return process.platform === "win32" || (after.mode & 0o7777) === (0o777 & ~process.umask());
   }
 
   private isCovered({ before, after }: Change): boolean {
