@@ -1,13 +1,12 @@
 import { signal } from "@preact/signals";
 import { t } from "@vscode/l10n";
-import { Fragment } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { HistoryEntry, HistoryQuery } from "../../bridge/history";
 import { focusBox } from "../composer/draft";
 import { moveFocus } from "../composer/Popover";
 import { on, send } from "../host";
 import { Button, Icon, IconButton, isComposing, isSubmit } from "../ui/controls";
-import { activate, Entry, periodOf } from "./Entry";
+import { activate, Entries } from "./Entries";
 import "./history.css";
 
 const PAGE = 50;
@@ -70,16 +69,7 @@ function HistoryDialog({ text, everywhere, limit }: HistoryQuery) {
         </label>
       </div>
       <div class="history-list">
-        {[...Map.groupBy(entries, periodOf)].map(([period, group]) => (
-          <Fragment key={period}>
-            <h2 class="muted small">{period}</h2>
-            <ul class="plain-list">
-              {group.map((entry) => (
-                <Entry key={entry.id} entry={entry} />
-              ))}
-            </ul>
-          </Fragment>
-        ))}
+        <Entries entries={entries} />
         {(total ?? 0) > limit && <Button onClick={() => ask({ limit: limit + 2 * PAGE })}>{t("Show More")}</Button>}
       </div>
     </dialog>

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { t } from "@vscode/l10n";
 import type { HistoryEntry } from "../../bridge/history";
 import { on } from "../host";
-import { Entry } from "./Entry";
+import { Entries } from "./Entries";
 
 const recent = signal<HistoryEntry[]>([]);
 
@@ -15,12 +15,7 @@ export function Recent() {
   if (recent.value.length === 0) return null;
   return (
     <nav class="history-list recent" aria-label={t("Recent")}>
-      <h2 class="muted small">{t("Recent")}</h2>
-      <ul class="plain-list">
-        {recent.value.map((entry) => (
-          <Entry key={entry.id} entry={entry} />
-        ))}
-      </ul>
+      <Entries entries={recent.value} />
     </nav>
   );
 }

@@ -1,4 +1,5 @@
 import { t } from "@vscode/l10n";
+import { Fragment } from "preact";
 import type { HistoryAction, HistoryEntry } from "../../bridge/history";
 import { focusBox } from "../composer/draft";
 import { send } from "../host";
@@ -7,7 +8,21 @@ import { Icon, IconButton } from "../ui/controls";
 const KEYS: Record<string, HistoryAction> = { F2: "rename", Delete: "delete" };
 const DAY = 86_400_000;
 
-export function Entry({ entry }: { entry: HistoryEntry }) {
+/** Conversations, under the day or period of each. */
+export function Entries({ entries }: { entries: HistoryEntry[] }) {
+  return [...Map.groupBy(entries, periodOf)].map(([period, group]) => (
+    <Fragment key={period}>
+      <h2 class="muted small">{period}</h2>
+      <ul class="plain-list">
+        {group.map((entry) => (
+          <Entry key={entry.id} entry={entry} />
+        ))}
+      </ul>
+    </Fragment>
+  ));
+}
+
+function Entry({ entry }: { entry: HistoryEntry }) {
   const { id, title, problem, folder, running, active } = entry;
   const act = (action: HistoryAction) => send({ type: "history/act", action, id });
   const onKeyDown = ({ key }: KeyboardEvent) => KEYS[key] && !problem && act(KEYS[key]);
@@ -48,7 +63,7 @@ export function activate({ id, problem }: HistoryEntry): void {
   if (!problem) focusBox();
 }
 
-export function periodOf(entry: HistoryEntry): string {
+function periodOf(entry: HistoryEntry): string {
   const days = daysAgo(entry);
   if (days <= 1) return days === 1 ? t("Yesterday") : t("Today");
   return days <= 7 ? t("Past week") : t("Earlier");
