@@ -44,8 +44,8 @@ export async function resumeDemo(app: App): Promise<void> {
 }
 
 async function start(app: App): Promise<void> {
-  await vscode.commands.executeCommand("reins.newChat");
-  const { active } = app.conversations;
-  active.choose({ model: DEMO_MODEL });
-  void active.send({ text: t("One of the tests fails. Find out why and fix it.") });
+  const agent = app.conversations.startNew();
+  agent.choose({ model: DEMO_MODEL });
+  await vscode.commands.executeCommand("reins.focusChat");
+  void agent.send({ text: t("One of the tests fails. Find out why and fix it.") });
 }
