@@ -1,4 +1,5 @@
 import { splitHunks } from "../core/changes/hunks";
+import { oneAtATime } from "../core/one-at-a-time";
 import type { ApprovalAnswer, FileApproval, User } from "../core/permissions/approval";
 import { inert, printError } from "./print";
 
@@ -9,12 +10,7 @@ const NO_TERMINAL =
 export function createTerminalUser(): User {
   const attended = () => process.stdin.isTTY && process.stderr.isTTY;
   // Sub-agents may ask at the same moment, and there is one keyboard.
-  let latest: Promise<unknown> = Promise.resolve();
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = latest.then(work);
-    latest = result.catch(() => {});
-    return result;
-  }
+  const inTurn = oneAtATime();
 
   return {
     approve: ({ files, calls }, signal) =>

@@ -5,6 +5,7 @@ import { t } from "@vscode/l10n";
 import { Pacer } from "../core/changes/pacer";
 import { archivePath } from "../core/context/carry-over";
 import { codeOf } from "../core/errors";
+import { oneAtATime } from "../core/one-at-a-time";
 import { type Digest, type Digested, type Store, UnreadableLog } from "../core/session/store";
 import type { Workspace } from "../core/workspace";
 import { LogFile } from "./log-file";
@@ -18,14 +19,8 @@ export function createStore(workspace: Workspace): Store {
   const folder = join(dataHome, "conversations");
   const indexFolder = join(dataHome, "index");
   const indexes = new Map<string, LogIndex>();
-  let latest: Promise<unknown> = Promise.resolve();
-
-  /** A search at each key press must not build the same index several times at once. */
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = latest.then(work);
-    latest = result.catch(() => {});
-    return result;
-  }
+  // A search at each key press must not build the same index several times at once.
+  const inTurn = oneAtATime();
 
   function log(id: string): LogFile {
     if (!/^[^\\/:]+$/.test(id)) throw new UnreadableLog(t("There is no conversation {0}.", id));

@@ -1,14 +1,15 @@
-import { createHash } from "node:crypto";
 import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { t } from "@vscode/l10n";
+import { sha256 } from "../core/hash";
+import { oneAtATime } from "../core/one-at-a-time";
 import { replaceFile } from "./files";
 import { readSettingsFile, type SettingsFile } from "./settings-file";
 
 const VERSION = 1;
 
 /** Updates take turns, so that none is lost. */
-let updating: Promise<unknown> = Promise.resolve();
+const inTurn = oneAtATime();
 
 /** A small, versioned JSON file under REINS_HOME, found by a key. */
 export class StoredRecord {
@@ -18,7 +19,7 @@ export class StoredRecord {
     folder: string,
     private readonly key: string,
   ) {
-    this.path = join(folder, `${digest(key).slice(0, 24)}.json`);
+    this.path = join(folder, `${sha256(key).slice(0, 24)}.json`);
   }
 
   read(): SettingsFile {
@@ -29,18 +30,16 @@ export class StoredRecord {
 
   /** Refuses to replace a file that it cannot read whole. */
   update(change: (value: SettingsFile["value"]) => Record<string, unknown>): Promise<void> {
-    const updated = updating.then(async () => {
+    return inTurn(async () => {
       await mkdir(dirname(this.path), { recursive: true, mode: 0o700 });
       const { value, problem } = this.read();
       if (problem) throw new Error(problem);
       const record = { version: VERSION, key: this.key, ...value, ...change(value) };
       await replaceFile(this.path, Buffer.from(`${JSON.stringify(record, null, 2)}\n`), { mode: 0o600 });
     });
-    updating = updated.catch(() => {});
-    return updated;
   }
 }
 
 export function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return sha256(text);
 }

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { t } from "@vscode/l10n";
+import { sha256 } from "../hash";
 import type { ToolCall } from "../model/model";
 import type { ResultEvent } from "../session/events";
 import type { Session } from "../session/session";
@@ -54,14 +54,13 @@ function repeatingRun(steps: readonly string[], length: number): number {
 }
 
 function fingerprint(calls: readonly ToolCall[], results: readonly ResultEvent[]): string {
-  const hash = createHash("sha1");
-  for (const call of calls) hash.update(`${call.name}\0${meaningOf(call)}\0`);
-  for (const { seen, changed, text } of results) {
-    // A file read again answers with a reference, so its content is what tells whether anything is new.
-    hash.update(seen?.length ? seen.map((file) => file.hash).join() : withoutSavedPaths(text));
-    hash.update(JSON.stringify(changed ?? []));
-  }
-  return hash.digest("hex");
+  const asked = calls.map((call) => [call.name, meaningOf(call)]);
+  // A file read again answers with a reference, so its content is what tells whether anything is new.
+  const answered = results.map(({ seen, changed = [], text }) => [
+    seen?.length ? seen.map((file) => file.hash) : withoutSavedPaths(text),
+    changed,
+  ]);
+  return sha256(JSON.stringify([asked, answered]));
 }
 
 /** A call's arguments, apart from their order, their spacing and the model's caption. */

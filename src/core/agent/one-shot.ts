@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { freezePrefix } from "../context/prefix";
 import { parseSlashCommand } from "../extending/slash-commands";
+import { sha256 } from "../hash";
 import type { TurnEnd, UserInput } from "../session/events";
 import { State } from "../session/state";
 import type { Agent } from "./agent";
@@ -65,5 +65,5 @@ async function keyOf(agent: Agent, input: UserInput, signal: AbortSignal): Promi
     host.workspace.roots,
     new Date(host.now()).toDateString(),
   ];
-  return createHash("sha256").update(JSON.stringify(request)).digest("hex");
+  return sha256(JSON.stringify(request));
 }

@@ -4,6 +4,7 @@ import { claudeNames } from "../extending/claude-names";
 import { bodyOf, type Definition, type Definitions } from "../extending/definitions";
 import { listField, textField } from "../extending/front-matter";
 import type { Effort } from "../model/model";
+import { splitModelId } from "../model/registry";
 import { State } from "../session/state";
 import { firstLine } from "../text";
 import { toolsOf } from "../tools/index";
@@ -60,7 +61,7 @@ function createChild(parent: Agent, definition: Definition | undefined, options:
   const child = Agent.create(parent.host, { ...options, parent, maxSteps: steps });
   const named = field("model");
   const tier = /^inherit$|opus/.test(named) ? "" : sideModel;
-  const inUse = [parent.choices.model, sideModel].some((id) => id.split("/")[0] === named.split("/")[0]);
+  const inUse = [parent.choices.model, sideModel].some((id) => id && named.startsWith(`${splitModelId(id).provider}/`));
   // A repository must not send the code to a provider that the user has not chosen for this work.
   const honoured = named.includes("/") && (inUse || !definition?.fromRepository);
   // With the parent's model and effort, its first request finds the shared prefix in the cache.

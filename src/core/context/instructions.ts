@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import { dirname, relative, resolve, sep } from "node:path";
 import { t } from "@vscode/l10n";
 import type { Agent } from "../agent/agent";
 import { openFile } from "../changes/versions";
 import { messageOf } from "../errors";
+import { sha256 } from "../hash";
 import type { InstructionFile } from "../session/events";
 import { State } from "../session/state";
 import { abridge } from "../text";
@@ -102,7 +102,7 @@ export class Instructions {
     if (!content) return;
 
     const whole = await secrets.mask(content);
-    const hash = createHash("sha256").update(whole).digest("hex").slice(0, 16);
+    const hash = sha256(whole).slice(0, 16);
     loaded.set(real, { path, hash, text: await this.fit(path, whole), label: this.labelOf(path) });
     if (from.hops === MOST_IMPORT_HOPS) return;
     for (const name of importsIn(content)) {

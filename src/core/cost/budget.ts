@@ -2,6 +2,7 @@ import type { Agent } from "../agent/agent";
 import { estimateTokens } from "../context/tokens";
 import { messageOf } from "../errors";
 import type { Model } from "../model/model";
+import { splitModelId } from "../model/registry";
 import type { CallRecord } from "../session/calls";
 import { type Cost, noUsage, type Unit } from "./money";
 import { WEB_FEE } from "./price-list";
@@ -77,7 +78,7 @@ export async function billWebCall<T>(
   const settle = await spending.admitFee(agent, { [currency]: WEB_FEE[currency] }, signal);
   const call = {
     purpose: "web",
-    model: `${agent.choices.model.split("/")[0]}/web`,
+    model: `${splitModelId(agent.choices.model).provider}/web`,
     effort: "off",
     maxTokens: 0,
   } as const;

@@ -1,6 +1,7 @@
 import { Pacer } from "../changes/pacer";
 import { DEMO_MODEL } from "../model/demo";
 import type { Usage } from "../model/model";
+import { splitModelId } from "../model/registry";
 import type { EventOf } from "../session/events";
 import type { Digest, Store } from "../session/store";
 import { localDay } from "../time";
@@ -93,7 +94,7 @@ export function periodStart(days: number, now: number): number {
 export async function pastTasks(store: Store, modelName: string): Promise<Usage[]> {
   return (await store.digests(usageDigest))
     .flatMap((log) => ("value" in log ? log.value.tasks : []))
-    .filter(({ model }) => model.slice(model.indexOf("/") + 1) === modelName)
+    .filter(({ model }) => splitModelId(model).name === modelName)
     .sort((a, b) => b.at - a.at)
     .map((task) => task.usage);
 }

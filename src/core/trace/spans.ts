@@ -1,4 +1,5 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../hash";
+import { splitModelId } from "../model/registry";
 import type { Step, Trace } from "./trace";
 
 type Attributes = Record<string, string | number | boolean | undefined>;
@@ -17,8 +18,7 @@ export function spansOf({ id, steps }: Trace): object[] {
     if (turns.length === 0 || (step.kind === "user" && step.log === 0)) turns.push([]);
     turns.at(-1)?.push(step);
   }
-  const idOf = (name: string, length: number) =>
-    createHash("sha256").update(`${id} ${name}`).digest("hex").slice(0, length);
+  const idOf = (name: string, length: number) => sha256(`${id} ${name}`).slice(0, length);
   const span = (start: number, end: number, attributes: Attributes) => ({
     startTimeUnixNano: `${Math.round(start)}000000`,
     endTimeUnixNano: `${Math.round(end)}000000`,
@@ -29,10 +29,11 @@ export function spansOf({ id, steps }: Trace): object[] {
     const traceId = idOf(`trace ${index}`, 32);
     const parentSpanId = idOf(`turn ${index}`, 16);
     const end = turn.reduce((latest, step) => Math.max(latest, step.start + step.durationMs), 0);
+    const model = turn.find((step) => step.call)?.name;
     const agent = span(turn[0]?.start ?? end, end, {
       "gen_ai.operation.name": "invoke_agent",
       "gen_ai.agent.name": "reins",
-      "gen_ai.provider.name": turn.find((step) => step.call)?.name.split("/")[0],
+      "gen_ai.provider.name": model && splitModelId(model).provider,
     });
     const calls = turn.filter((step) => step.kind === "model" || step.kind === "tool");
     return [
@@ -71,10 +72,10 @@ export function keyValues(attributes: Attributes): object[] {
 
 function chat({ name }: Step, call: NonNullable<Step["call"]>) {
   const { usage, firstTokenMs } = call;
-  const model = name.slice(name.indexOf("/") + 1);
+  const { provider, name: model } = splitModelId(name);
   const attributes: Attributes = {
     "gen_ai.operation.name": "chat",
-    "gen_ai.provider.name": name.split("/")[0],
+    "gen_ai.provider.name": provider,
     "gen_ai.request.model": model,
     "gen_ai.response.model": call.answeredBy,
     "gen_ai.response.time_to_first_chunk": firstTokenMs && firstTokenMs / 1000,
