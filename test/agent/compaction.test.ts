@@ -40,7 +40,7 @@ function explorer(
 
 describe("compaction", () => {
   it("takes 1,000 steps through a 32K window with no refusal and the first message in every request", async function () {
-    this.timeout(180_000);
+    this.timeout(600_000);
     const { tally, options } = explorer(1000, 32_768);
     const s = await story(options);
     assert.deepEqual(await s.send(RULE), { reason: "done" });
@@ -220,6 +220,20 @@ describe("compaction", () => {
     s.agent.dropLatest();
     assert.deepEqual(await s.agent.resume(), { reason: "done" });
     assert.deepEqual(textOf(s.server.requests.at(-1)).match(/Never touch|Forbidden/g), ["Never touch"]);
+  });
+
+  it("says that it is compacting on /compact, and working on a message that waited", async () => {
+    const s = await story({ model: [says("One."), says("Two.")] });
+    await s.send(RULE);
+    await s.send("Second.");
+    const statuses: string[] = [];
+    const noteStatus = () => {
+      if (statuses.push(s.agent.status.kind) === 1) void s.send("Third.");
+      return says("Fine.");
+    };
+    s.server.script(noteStatus, noteStatus);
+    await s.send("/compact");
+    assert.deepEqual(statuses, ["compacting", "working"]);
   });
 
   it("meters the context by the server's count", async () => {

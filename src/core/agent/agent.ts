@@ -203,8 +203,10 @@ export class Agent {
     try {
       release = this.session.hold();
       closeInterruptedTurn(this);
+      this.currentStatus = { kind: "working" };
       const ending = work();
-      this.setStatus({ kind: "working" });
+      // Told only now, so that the message which starts the turn is never shown as waiting behind it.
+      this.report({ type: "state" });
       const end = await ending;
       closeTurn(this.session, end);
       return end;
