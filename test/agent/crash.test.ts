@@ -53,7 +53,7 @@ describe("a crash", () => {
   it("during a command reports it as interrupted", async () => {
     const s = await cliStory({ model: [calls("bash", { command: "echo x >> ran.txt; sleep 100" }), says("Done.")] });
     const first = s.start("--approve", "all", "Work.");
-    await until(() => existsSync(s.path("ran.txt")));
+    await until(() => existsSync(s.path("ran.txt")) && s.read("ran.txt"));
     first.child.kill("SIGKILL");
     await first.ended;
     assert.equal((await s.run("--resume", "last")).code, 0);

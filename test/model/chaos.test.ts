@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, truncateSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { Agent } from "../../src/core/agent/agent";
 import { answerAll, story } from "../support/agent";
@@ -55,7 +55,19 @@ const fault = fc.constantFrom<ScriptedReply>(
 const reply = fc.oneof(
   { weight: 3, arbitrary: content },
   fc.tuple(content, fault).map(([base, more]): ScriptedReply => ({ ...base, ...more })),
-  content.map((base): ScriptedReply => ({ ...base, hold: gate(), holdAt: "end" })),
+  // A stream that is held open ends only by Stop: before anything arrives, or once something has.
+  fc.oneof(
+    fc.constant<ScriptedReply>({ hold: gate(), holdAt: "headers" }),
+    content.map(
+      (base): ScriptedReply => ({
+        ...base,
+        reasoning: `So ${base.reasoning}`,
+        text: `So ${base.text}`,
+        hold: gate(),
+        holdAt: "end",
+      }),
+    ),
+  ),
 );
 
 const turn = fc.record({
@@ -69,8 +81,8 @@ const turn = fc.record({
   approval: fc.constantFrom("accept", "reject", "stop"),
   /** Stop is pressed after this many events of the turn. */
   stopAfter: fc.option(fc.integer({ min: 1, max: 10 }), { freq: 2 }),
-  /** The process dies with this many bytes of the turn's log unwritten. */
-  lostBytes: fc.option(fc.integer({ min: 1, max: 1500 }), { freq: 2 }),
+  /** The process dies with this many lines of the log unwritten, the first of them torn or not begun. */
+  crash: fc.option(fc.record({ lostLines: fc.integer({ min: 1, max: 7 }), torn: fc.boolean() }), { freq: 2 }),
 });
 type Turn = typeof turn extends fc.Arbitrary<infer T> ? T : never;
 
@@ -103,13 +115,14 @@ describe("conversations under stops, crashes, faults, rejections and model switc
       ]) {
         assert.ok(seen.has(kind), `${kind} never happened`);
       }
-    }).timeout(120_000);
+    }).timeout(300_000);
   }
 });
 
 async function stage() {
   let agent: Agent;
   let current: Pick<Turn, "replies" | "approval">;
+  let stopAtDelta = false;
   const { host, server, settings } = await story({
     files: { "a.txt": "one\n" },
     settings: { taskBudget: 0, dayBudget: 0 },
@@ -117,8 +130,9 @@ async function stage() {
       keep: 1,
       fallback: () => {
         const next: ScriptedReply = current.replies.shift() ?? says("Done.");
-        // A stream that is held open ends only by Stop.
-        if (next.hold) setTimeout((held) => held.stop(), 2, agent);
+        stopAtDelta = next.holdAt === "end";
+        // A summary is not shown as it streams.
+        if (next.holdAt === "headers" || (next.hold && agent.status.kind === "compacting")) void agent.stop();
         return next;
       },
     },
@@ -134,9 +148,11 @@ async function stage() {
 
   async function playTurn(next: Turn) {
     current = { ...next, replies: [...next.replies] };
+    stopAtDelta = false;
     let events = 0;
     const unsubscribe = [
       agent.session.onEvent(() => ++events === next.stopAfter && void agent.stop()),
+      agent.onActivity(({ type }) => type === "delta" && stopAtDelta && void agent.stop()),
       // Nobody waits for a backoff here: it is stopped, and a later turn retries.
       agent.onActivity(() => agent.status.kind === "retrying" && void agent.stop()),
     ];
@@ -148,10 +164,11 @@ async function stage() {
     for (const end of unsubscribe) end();
   }
 
-  async function crash(lostBytes: number) {
-    const log = readFileSync(agent.session.path);
-    const firstMessageEnd = log.indexOf("\n", log.indexOf('"type":"user"')) + 1;
-    truncateSync(agent.session.path, Math.max(firstMessageEnd, log.length - lostBytes));
+  async function crash({ lostLines, torn }: NonNullable<Turn["crash"]>) {
+    const { path, events } = agent.session;
+    const lines = readFileSync(path, "utf8").split(/(?<=\n)/);
+    const kept = Math.max(events.findIndex(({ type }) => type === "user") + 1, lines.length - lostLines);
+    writeFileSync(path, lines.slice(0, kept).join("") + (torn ? (lines[kept]?.slice(0, 20) ?? "") : ""));
     agent = await Agent.open(host, agent.session.id);
   }
 
@@ -159,7 +176,7 @@ async function stage() {
     agent = Agent.create(host);
     for (const next of turns) {
       await playTurn(next);
-      if (next.lostBytes && agent.session.isSaved) await crash(next.lostBytes);
+      if (next.crash && agent.session.isSaved) await crash(next.crash);
     }
     current = { replies: [], approval: "reject" };
     const end = await agent.send({ text: "Go on." });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import type { AssistantMessage, Message } from "../../src/core/model/model";
 import { protocols, requestOf, useModelClients, user } from "../support/model-client";
 import { calls, callsAll, fails, gate, type ScriptedReply, says } from "../support/model-server";
+import { until } from "../support/requests";
 
 const said = (more: Partial<AssistantMessage>): Message => ({
   role: "assistant",
@@ -157,21 +158,37 @@ for (const protocol of protocols) {
       assert.equal(model.contextWindow, 900);
     });
 
-    it("shows keep-alives as queued, and gives up at the first-token deadline", async () => {
-      const { ask, deltas } = await connect([{ keepAlives: 1000, paceMs: 10 }], {
-        provider: { firstTokenSeconds: 0.4 },
-      });
-      await assert.rejects(ask(), { kind: "transient", message: /did not start/ });
-      assert.deepEqual(deltas, [{ kind: "waiting", why: "queued" }]);
+    it("shows keep-alives as queued", async () => {
+      const hold = gate();
+      const { ask, deltas } = await connect([says("Hi", { keepAlives: 3, hold, holdAt: "start" })]);
+      const reply = ask();
+      await until(() => deltas.length);
+      hold.open();
+      await reply;
+      assert.deepEqual(deltas, [
+        { kind: "waiting", why: "queued" },
+        { kind: "text", text: "Hi" },
+      ]);
     });
 
-    it("gives up on silence, before the headers or in the middle of a reply", async () => {
-      const script = [
-        { hold: gate(), holdAt: "headers" as const },
-        { reasoning: "hmm", hold: gate() },
-      ];
-      const { ask } = await connect(script, { provider: { silenceSeconds: 0.1 } });
-      for (const _ of script) await assert.rejects(ask(), { kind: "transient", message: /sent nothing/ });
+    it("gives up at the first-token deadline, however many keep-alives come", async () => {
+      const { ask } = await connect([{ keepAlives: 100_000, paceMs: 10 }], { provider: { firstTokenSeconds: 0.2 } });
+      await assert.rejects(ask(), { kind: "transient", message: /did not start/ });
+    });
+
+    it("gives up on silence before the headers", async () => {
+      const { ask } = await connect([{ hold: gate(), holdAt: "headers" }], { provider: { silenceSeconds: 0.1 } });
+      await assert.rejects(ask(), { kind: "transient", message: /sent nothing/ });
+    });
+
+    it("gives up on silence in the middle of a reply", async () => {
+      // For a local model, silence counts only from the first token.
+      const { ask, shown } = await connect([{ reasoning: "hmm", hold: gate() }], {
+        model: "qwen",
+        provider: { silenceSeconds: 0.1 },
+      });
+      await assert.rejects(ask(), { kind: "transient", message: /sent nothing/ });
+      assert.equal(shown("reasoning"), "hmm");
     });
 
     it("hangs up at once when stopped", async () => {

@@ -174,7 +174,7 @@ describe("providers", () => {
     );
     const stop = new AbortController();
     const [second, third] = [ask(undefined, {}, stop.signal), ask()];
-    await loading;
+    await Promise.all([loading, server.received(1)]);
     assert.deepEqual([server.requests.length, deltas[0]], [1, { kind: "waiting", why: "queued" }]);
     stop.abort(new Error("stopped"));
     await assert.rejects(second, /stopped/);

@@ -171,7 +171,7 @@ describe("backoff", () => {
   });
 
   it("honours Retry-After as seconds or as a date", async () => {
-    const values = ["30", new Date(Date.now() + 60_000).toUTCString(), "86400"];
+    const values = ["30", new Date(Date.now() + 9 * 60_000).toUTCString(), "86400"];
     const { ask } = await connect(values.map((value) => fails(429, "slow down", { "retry-after": value })));
     const delay = () => ask().then(assert.fail, (error) => retryDelay(error, 1)!);
     assert.ok((await delay()) >= 30_000);

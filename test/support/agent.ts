@@ -33,6 +33,9 @@ export interface StoryOptions {
   host?: Partial<NodeOptions>;
 }
 
+/** Noon on a holiday, so that no story meets midnight or a change of price unless it brings a clock of its own. */
+const STORY_START = new Date(2027, 0, 2, 12).getTime();
+
 const cleanUps: (() => unknown)[] = [];
 
 // Stories are cleaned up after each test, so one made in `before` does not last.
@@ -96,10 +99,12 @@ export async function story(options: StoryOptions = {}) {
     consent: async () => false,
     ...options.user,
   };
+  const began = performance.now();
   const newHost = () => {
     const host = createHost({
       workspace: { roots: [folder], trusted: options.trusted ?? true, userHome, dataHome },
       settings: () => settings,
+      now: () => STORY_START + Math.floor(performance.now() - began),
       user,
       installFolder: repository,
       ripgrepPath: async () => (await import("@vscode/ripgrep")).rgPath,
@@ -147,13 +152,17 @@ interface CliOptions {
   input?: string;
 }
 
+/** The command line reads the real clock, so it is put in a time zone where midnight is hours away. */
+const hoursPastNoon = new Date().getUTCHours() - 12;
+const TZ = `Etc/GMT${hoursPastNoon < 0 ? "" : "+"}${hoursPastNoon}`;
+
 /** Starts dist/cli.js (run `npm run build` first) with no key, no proxy and a home of its own. */
 function startCli(args: string[], { cwd, env, input }: CliOptions = {}) {
   const home = env?.HOME ?? tempFolder();
   const { PATH, SystemRoot, TEMP } = process.env;
   const child = spawn(process.execPath, [join(repository, "dist", "cli.js"), ...args], {
     cwd,
-    env: { PATH, SystemRoot, TEMP, HOME: home, USERPROFILE: home, ...env },
+    env: { PATH, SystemRoot, TEMP, TZ, HOME: home, USERPROFILE: home, ...env },
   });
   child.stdin.on("error", () => {}).end(input);
   cleanUps.push(() => child.kill("SIGKILL"));

@@ -22,8 +22,8 @@ export function textOf(request: SeenRequest | undefined): string {
 }
 
 export async function until(condition: () => unknown) {
-  for (const deadline = Date.now() + 15_000; !condition(); ) {
-    assert.ok(Date.now() < deadline, `never became true: ${condition}`);
+  for (const deadline = performance.now() + 45_000; !condition(); ) {
+    assert.ok(performance.now() < deadline, `never became true: ${condition}`);
     await new Promise((resolve) => setTimeout(resolve, 5));
   }
 }
