@@ -104,6 +104,9 @@ export const moreCases: Record<string, Case[]> = {
     ["alignment after tabs stays spaces", "{\n\t\ta\n\t\tb\n}\n", "\ta\n\tb", "\ta(1,\n\t    2)\n\tb", "{\n\t\ta(1,\n\t\t    2)\n\t\tb\n}\n"],
     ["too deep, with a line two levels further in", "a:\n    b\n    c\n", "        b\n        c", "                x\n        b\n        c", "a:\n            x\n    b\n    c\n"],
     ["a bare line that opens a block", "f:\n    say(“a”)\n", 'say("a")', "if x:\n        y", "f:\n    if x:\n        y\n"],
+    ["another width, after a one-line if", "f {\n  if (a) b;\n  c;\n}\n", "if (a) b;\nc;", "if (a) b;\nif (x) {\n    c;\n}", "f {\n  if (a) b;\n  if (x) {\n    c;\n  }\n}\n"],
+    ["a comment's alignment at another width", "c {\n    /**\n     * a\n     */\n    b\n}\n", "  /**\n   * a\n   */", "  /**\n   * x\n   */", "c {\n    /**\n     * x\n     */\n    b\n}\n"],
+    ["too deep, and the block is closed", "f {\n  a;\n  b;\n}\n", "    a;\n    b;", "    a;\n  }\n  g {\n    b;", "f {\n  a;\n}\ng {\n  b;\n}\n"],
     ["a slip that changes nothing", "{\n\ta\n}\n", "    a", "\ta", /No change/],
   ],
   "other slips": [

@@ -42,8 +42,8 @@ export function splitHunks(before: string, after: string): Hunk[] {
   return hunks;
 }
 
-/** Comparing more than this line by line would hold up the editor. */
-const LONG_STRETCH = 200_000;
+/** Up to this length, comparing line by line is quick. */
+const LONG_STRETCH = 20_000;
 const LANDMARK_LENGTH = 500;
 
 /** Whole lines, outside which two texts are the same. `offset` is where `before` starts in its file. */

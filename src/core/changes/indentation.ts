@@ -13,8 +13,9 @@ interface Rule {
   tab: number;
   /** The width of one level in the file, if that is known. */
   level: number | undefined;
-  /** The file's column is `scale` times the model's plus `shift`. */
-  scale: number;
+  /** The model's levels have this width instead. Spaces beyond a whole level are alignment, and stay. */
+  sentLevel?: number;
+  /** What is then added to every column. */
   shift: number;
   /** The quotation starts at its first word, and so says nothing of that line's indentation. */
   bare: boolean;
@@ -33,7 +34,7 @@ const TAB_WIDTHS = [
 const WIDE_TAB = 1000;
 const SAMPLE_LENGTH = 100_000;
 
-const OPENER = /^\s*(?:[^\s-].*(?:[:{[(>]|\b(?:then|do))|(?:if|else|for|while|def|class|function|begin)\b.*[^,&|])$/;
+const OPENER = /^\s*(?:[^\s-].*(?:[:{[(>]|\b(?:then|do))|(?:if|else|for|while|def|class|function|begin)\b.*[^,;&|])$/;
 
 /**
  * The new lines as the file would indent them. Of the rules that explain the old lines, the likeliest decides.
@@ -86,7 +87,7 @@ function fittingRules({ found, olds, news, lead }: Lines, sample: string[], file
     const levels = quotedLevels(olds, found, bare);
     const [sent, inFile] = levels[0] ?? ["", ""];
     return units.flatMap((unit) => {
-      const shift = widthOf(inFile, unit.tab) - unit.scale * widthOf(sent, unit.tab);
+      const shift = widthOf(inFile, unit.tab) - columnOf({ ...unit, shift: 0 }, sent);
       const rule = { ...unit, shift, bare, cost: unit.cost + Number(shift !== 0) + Number(bare) };
       // The first line cannot have lost more indentation than it has.
       const isPossible = !bare || shift <= widthOf(firstIndent, unit.tab);
@@ -100,31 +101,35 @@ function fittingRules({ found, olds, news, lead }: Lines, sample: string[], file
 /** The ways in which a level of the model's may map to one of the file's. `step` is the file's, in spaces. */
 function unitsFor(fileTabs: boolean, sentTabs: boolean, step: number | undefined): Omit<Rule, "shift" | "bare">[] {
   if (!fileTabs && !sentTabs) {
-    const scales = step === 2 ? [1, 0.5] : step === 4 ? [1, 2] : [1, 0.5, 2];
-    return scales.map((scale) => ({ tab: 4, level: step, scale, cost: Number(scale !== 1) }));
+    const otherWidths = [
+      { tab: 4, level: 2, sentLevel: 4, cost: 1 },
+      { tab: 4, level: 4, sentLevel: 2, cost: 1 },
+    ];
+    return [{ tab: 4, level: step, cost: 0 }, ...otherWidths.filter(({ level }) => level === (step ?? level))];
   }
   const usual = fileTabs ? sentTabs && WIDE_TAB : step;
   const widths = usual
     ? [{ tab: usual, cost: 0 }, ...TAB_WIDTHS.map(({ tab, cost }) => ({ tab, cost: cost + 2 }))]
     : TAB_WIDTHS;
-  return widths.map(({ tab, cost }) => ({ tab, level: fileTabs ? tab : step, scale: 1, cost }));
+  return widths.map(({ tab, cost }) => ({ tab, level: fileTabs ? tab : step, cost }));
 }
 
 /** How unlike well-indented code the new lines would be under a rule. */
 function oddness(rule: Rule, { found, news, lead }: Lines): number {
-  const { level, bare, tab } = rule;
+  const { level, sentLevel = 1, bare, tab } = rule;
   const firstColumn = widthOf(indentOf(lead + (found[0] ?? "")), tab);
   const columns = news.map((line, index) => (bare && index === 0 ? firstColumn : columnOf(rule, indentOf(line))));
-  const anyLine = (test: (column: number, index: number) => boolean) =>
-    Number(columns.some((column, index) => news[index]?.trim() && !isAligned(news, index) && test(column, index)));
-  const opensBadly = (column: number, index: number) =>
-    OPENER.test(news[index - 1] ?? "") && column - (columns[index - 1] ?? 0) !== level;
-  return (
-    1.5 * anyLine((column) => column < 0) +
-    (level ? anyLine((column) => column % level !== 0) + 2 * anyLine(opensBadly) : 0) +
-    // A second line at the margin suggests that the whole block was sent flush left.
-    (bare ? anyLine((_, index) => index > 0 && indentOf(news[index] ?? "") === "") : 0)
+  const placed = news.flatMap((line, index) =>
+    line.trim() && !isAligned(news, index) ? { index, sent: indentOf(line).length, column: columns[index] ?? 0 } : [],
   );
+  const isPastMargin = placed.some(({ column }) => column < 0);
+  const isBetweenLevels = placed.some(({ column, sent }) => column % (level ?? 1) !== 0 || sent % sentLevel !== 0);
+  const badOpenings = placed.filter(
+    ({ column, index }) => level && OPENER.test(news[index - 1] ?? "") && column - (columns[index - 1] ?? 0) !== level,
+  );
+  // A second line at the margin suggests that the whole block was sent flush left.
+  const isFlushLeft = bare && placed.some(({ index, sent }) => index > 0 && sent === 0);
+  return 1.5 * Number(isPastMargin) + Number(isBetweenLevels) + 2 * badOpenings.length + Number(isFlushLeft);
 }
 
 /** Whether a line is lined up with something in the line above, so that its depth is no number of levels. */
@@ -141,8 +146,9 @@ function quotedLevels(olds: string[], found: string[], skipFirst: boolean): [sen
   );
 }
 
-function columnOf({ scale, shift, tab }: Rule, indent: string): number {
-  return Math.ceil(scale * widthOf(indent, tab) + shift);
+function columnOf({ tab, level = 1, sentLevel = level, shift }: Omit<Rule, "bare">, indent: string): number {
+  const width = widthOf(indent, tab);
+  return Math.floor(width / sentLevel) * level + (width % sentLevel) + shift;
 }
 
 function widthOf(indent: string, tab: number): number {

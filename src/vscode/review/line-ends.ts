@@ -15,5 +15,6 @@ export function withLineEndsOf(original: string, edited: string): string {
 }
 
 export function endLines(text: string, lineEnd: string): string {
-  return text.replace(/\r\n?|\n/g, lineEnd);
+  // Only the ends that differ are matched, which in a large file is many times quicker.
+  return text.replace(lineEnd === "\n" ? /\r\n?/g : /\r(?!\n)|(?<!\r)\n/g, lineEnd);
 }
