@@ -17,7 +17,7 @@ runScript(async () => {
     const s = await story({
       files: { ".gitignore": "dist/\n*.log\n", ...Object.fromEntries([...sources, ...packages]) },
     });
-    const watch = () => s.host.checkpoints.watch(s.agent, new AbortController().signal);
+    const watch = () => s.host.checkpoints.watch(new AbortController().signal);
     const change = (name: string) => writeFileSync(s.path(name), `${performance.now()}`);
 
     let finish: Awaited<ReturnType<typeof watch>> | undefined;

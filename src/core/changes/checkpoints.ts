@@ -1,4 +1,3 @@
-import type { Agent } from "../agent/agent";
 import type { Effect } from "../permissions/effects";
 
 export interface Checkpoints {
@@ -6,7 +5,6 @@ export interface Checkpoints {
   warm(): void;
   /** Call before a command that may write, and call what it returns afterwards. */
   watch(
-    agent: Agent,
     signal: AbortSignal,
     effects?: readonly Effect[],
   ): Promise<() => Promise<{ changed: FileDelta[]; uncovered: string[] }>>;

@@ -30,7 +30,7 @@ export async function runCall(
   const changed: FileDelta[] = [];
   const uncovered: string[] = [];
   const watching = async <T>(needed: boolean, work: () => Promise<T>): Promise<T> => {
-    const findChanges = needed ? await host.checkpoints.watch(agent, signal, prepared.effects) : undefined;
+    const findChanges = needed ? await host.checkpoints.watch(signal, prepared.effects) : undefined;
     const value = await work();
     const found = await findChanges?.();
     for (const delta of found?.changed ?? []) changed.push(delta);

@@ -1,6 +1,7 @@
 import { t } from "@vscode/l10n";
 import { type Checkpoints, kindOf } from "../../core/changes/checkpoints";
 import { Pacer } from "../../core/changes/pacer";
+import { oneAtATime } from "../../core/one-at-a-time";
 import { displayPath, isInside, type Workspace } from "../../core/workspace";
 import { realPath } from "../files";
 import { type Announcements, withoutOthers } from "./announcements";
@@ -16,7 +17,8 @@ const MAX_NAMED = 20;
 export class Watcher {
   private snapshot: Snapshot | undefined;
   private readonly watches = new Set<CommandWatch>();
-  private lastScan: Promise<unknown> | undefined;
+  private readonly inTurn = oneAtATime();
+  private hasBegun = false;
   private waiting = 0;
 
   constructor(
@@ -27,10 +29,10 @@ export class Watcher {
   ) {}
 
   warm(): void {
-    if (this.workspace.trusted && (!this.lastScan || this.snapshot?.isStale)) void this.scan();
+    if (this.workspace.trusted && (!this.hasBegun || this.snapshot?.isStale)) this.scan().catch(() => {});
   }
 
-  readonly watch: Checkpoints["watch"] = async (_agent, signal, effects = []) => {
+  readonly watch: Checkpoints["watch"] = async (signal, effects = []) => {
     const stopListening = this.announcements.listen();
     let watch: CommandWatch | undefined;
     const scanned = this.scan().then(() => {
@@ -66,7 +68,8 @@ export class Watcher {
 
   /** Scans run one after another, and every running command hears what each finds. */
   private scan(): Promise<void> {
-    const scan = async () => {
+    this.hasBegun = true;
+    return this.inTurn(async () => {
       if (!this.snapshot || (this.snapshot.isStale && this.watches.size === 0)) {
         this.spool.clear();
         this.snapshot = new Snapshot(this.spool, realPath(this.workspace.dataHome));
@@ -76,10 +79,7 @@ export class Watcher {
       await this.snapshot.scan(outermost, new Pacer(() => this.waiting === 0), (before, after) => {
         for (const watch of this.watches) watch.take(before, after);
       });
-    };
-    const next = Promise.resolve(this.lastScan).then(scan);
-    this.lastScan = next.catch(() => {});
-    return next;
+    });
   }
 
   private async waitFor(work: Promise<void>, signal?: AbortSignal): Promise<void> {

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Host } from "../../core/host";
 import { parseArguments } from "../../core/model/arguments";
 import type { ToolCall } from "../../core/model/model";
+import { oneAtATime } from "../../core/one-at-a-time";
 import { resolvePath } from "../../core/workspace";
 import type { App } from "../app";
 import { mayShow, uriOf } from "./documents";
@@ -19,9 +20,9 @@ const SEARCH_MS = 30_000;
  */
 export function registerLanguage({ context, host, conversations, panel }: App): void {
   // One file at a time, so that neither an edit's check nor the user's typing queues behind many.
-  let warming = Promise.resolve();
+  const inTurn = oneAtATime();
   const enqueue = (work: () => Promise<void>) => {
-    if (host.workspace.trusted) warming = warming.then(work).catch(() => {});
+    if (host.workspace.trusted) inTurn(work).catch(() => {});
   };
   let hasStarted = false;
   const start = () =>

@@ -4,6 +4,7 @@ import type { FileDelta, FileVersion } from "../../core/changes/checkpoints";
 import { namesOf } from "../../core/changes/undo";
 import { currentText, replaceText, storeText, textOfVersion } from "../../core/changes/versions";
 import { Emitter } from "../../core/emitter";
+import { oneAtATime } from "../../core/one-at-a-time";
 import { type Change, Comparison } from "./comparison";
 import { newId } from "./ids";
 
@@ -23,7 +24,7 @@ export interface ChangedFile {
 export class ChangeList {
   readonly changed = new Emitter();
   private readonly known = new Map<string, ChangedFile>();
-  private work: Promise<unknown> = Promise.resolve();
+  private readonly queue = oneAtATime();
 
   constructor(readonly agent: Agent) {}
 
@@ -106,9 +107,7 @@ export class ChangeList {
   }
 
   private inTurn(task: () => Promise<void>): Promise<void> {
-    const done = this.work.then(task).finally(() => this.changed.emit());
-    this.work = done.catch(() => {});
-    return done;
+    return this.queue(() => task().finally(() => this.changed.emit()));
   }
 
   private async load(path: string): Promise<void> {

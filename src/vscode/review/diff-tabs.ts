@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
+import { oneAtATime } from "../../core/one-at-a-time";
 import { visibleLine } from "../../core/visible";
 import type { App } from "../app";
 import { showError } from "../messages";
@@ -20,7 +21,7 @@ export class DiffTabs {
   private panelHasKeyboard = false;
   /** The review that the user is going through by keyboard. */
   private keyedThrough: Approval | undefined;
-  private work = Promise.resolve();
+  private readonly queue = oneAtATime();
 
   constructor(
     private readonly app: App,
@@ -64,8 +65,7 @@ export class DiffTabs {
   }
 
   private inTurn(task: () => Promise<void>): Promise<void> {
-    this.work = this.work.then(task).catch(showError);
-    return this.work;
+    return this.queue(task).catch(showError);
   }
 
   private async update(): Promise<void> {
