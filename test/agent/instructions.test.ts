@@ -66,6 +66,32 @@ describe("instructions", () => {
     assert.doesNotMatch(s.server.requests[3]!.raw, /no longer applies/);
   });
 
+  it("takes general rules at the start, and a rule for certain files when one is touched", async () => {
+    const s = await story({
+      files: {
+        ".claude/rules/team/style.md": "R-style",
+        ".claude/rules/api.md": '---\r\npaths:\r\n  - "src/**/*.{ts,tsx}"\r\n---\r\nR-api',
+        ".claude/rules/broken.md": "---\npaths: x\nR-broken",
+        ".github/instructions/all.instructions.md": '---\napplyTo: "**"\n---\nR-all',
+        ".github/instructions/docs.instructions.md": '---\napplyTo: "**/*.rst, 文档/**"\n---\nR-docs',
+        ".github/instructions/manual.instructions.md": "R-manual",
+        "src/a.tsx": "a",
+        "文档/b.txt": "b",
+      },
+      model: ["src/a.tsx", "文档/b.txt", "src/a.tsx"].map((file_path) => calls("read", { file_path })),
+      server: { fallback: says("Hi.") },
+    });
+    await s.send();
+    await (await s.reopen()).send({ text: "Again." });
+    const all = "R-style R-all R-api R-docs";
+    assert.deepEqual(
+      s.server.requests.map(({ raw }) => raw.match(/R-\w+|no longer applies/g)!.join(" ")),
+      ["R-style R-all", "R-style R-all R-api", all, all, all],
+    );
+    assert.match(s.events("notice")[0]!.text, /broken\.md were not loaded/);
+    assertOnlyGrows(s.server);
+  });
+
   it("appends a change or a removal and never rewrites the prefix", async () => {
     const s = await story({ files: { "AGENTS.md": "R-old" }, server: { fallback: says("Hi.") } });
     await s.send();

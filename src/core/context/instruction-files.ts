@@ -1,4 +1,6 @@
 import { dirname, join } from "node:path";
+import { t } from "@vscode/l10n";
+import { openFile } from "../changes/versions";
 import type { Host } from "../host";
 import { isInside } from "../workspace";
 
@@ -9,6 +11,13 @@ const CANDIDATES = [
   ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"],
   [".github/copilot-instructions.md"],
 ];
+
+const LARGEST_FILE = 1024 * 1024;
+
+export async function readInstructionFile(host: Host, path: string): Promise<string> {
+  if (((await host.files.stat(path))?.size ?? 0) > LARGEST_FILE) throw new Error(t("It is larger than 1 MB."));
+  return (await openFile(host, path)).content?.text.trim() ?? "";
+}
 
 /** The instruction files of one folder. */
 export async function instructionFilesIn({ files }: Host, folder: string): Promise<string[]> {

@@ -1,7 +1,6 @@
 import { dirname, relative, resolve, sep } from "node:path";
 import { t } from "@vscode/l10n";
 import type { Agent } from "../agent/agent";
-import { openFile } from "../changes/versions";
 import { messageOf } from "../errors";
 import { sha256 } from "../hash";
 import type { InstructionFile } from "../session/events";
@@ -15,13 +14,14 @@ import {
   importsIn,
   instructionFilesIn,
   nestedFolders,
+  readInstructionFile,
 } from "./instruction-files";
+import { findRuleFiles, type RuleFile } from "./rule-files";
 import { shareOfWindow, shorten } from "./window";
 
 const MOST_IMPORT_HOPS = 4;
 const MOST_CHARACTERS = 32 * 1024;
 const LARGEST_SHARE = 0.25;
-const LARGEST_FILE = 1024 * 1024;
 
 interface Loaded extends InstructionFile {
   /** Names the file without a machine's path, so that two checkouts share a prefix. */
@@ -32,12 +32,15 @@ interface Loaded extends InstructionFile {
 /** Keeps a conversation's instructions current. After the prefix is frozen, every change is an appended note. */
 export class Instructions {
   private visited: Set<string> | undefined;
+  private rules: RuleFile[] | undefined;
+  /** The rules for files that the agent has touched. */
+  private readonly rulesMet = new Set<string>();
   /** The gate's answers by real path, so that the user is asked once. */
   private readonly permitted = new Map<string, boolean>();
 
   constructor(private readonly agent: Agent) {}
 
-  /** What is in force now: the user's own, then the project's from the top down, then folders the agent has touched. */
+  /** What is in force now: the user's own, then the project's from the top down, then what the agent has touched. */
   async load(signal: AbortSignal): Promise<Loaded[]> {
     const { host } = this.agent;
     const loaded = new Map<string, Loaded>();
@@ -46,6 +49,8 @@ export class Instructions {
     for (const folder of new Set([...tops.flat(), ...this.folders])) {
       for (const path of await instructionFilesIn(host, folder)) await this.add(loaded, path, { hops: 0 }, signal);
     }
+    this.rules = await findRuleFiles(this.agent);
+    for (const rule of this.rules) if (this.isInForce(rule)) await this.add(loaded, rule.path, { hops: 0 }, signal);
     return [...loaded.values()];
   }
 
@@ -56,14 +61,15 @@ export class Instructions {
     const note = (instructions: InstructionFile, text: string) =>
       session.append({ type: "note", topic: "instructions", instructions, text });
     for (const { path, hash, label, text } of await this.load(signal)) {
-      const heading = known.has(path) ? `${label} has changed and now reads` : `Follow ${label} in its folder`;
+      const where = this.rules?.some((rule) => rule.path === path) ? "" : " in its folder";
+      const heading = known.has(path) ? `${label} has changed and now reads` : `Follow ${label}${where}`;
       if (known.get(path) !== hash) note({ path, hash }, `${heading}:\n${text}`);
       known.delete(path);
     }
     for (const path of known.keys()) note({ path, hash: "" }, `${this.labelOf(path)} no longer applies.`);
   }
 
-  /** After a step: picks up the files of folders touched for the first time, and edits to instructions. */
+  /** After a step: picks up the instructions for what was touched for the first time, and edits to instructions. */
   async follow(touched: readonly string[], changed: readonly string[], signal: AbortSignal): Promise<void> {
     const { host } = this.agent;
     let stale = changed.some((path) => path.endsWith(".md"));
@@ -72,7 +78,17 @@ export class Instructions {
       this.folders.add(folder);
       stale ||= (await instructionFilesIn(host, folder)).length > 0;
     }
+    this.rules ??= await findRuleFiles(this.agent);
+    for (const rule of this.rules) {
+      if (this.isInForce(rule) || !touched.some((path) => rule.covers?.(path))) continue;
+      this.rulesMet.add(rule.path);
+      stale = true;
+    }
     if (stale) await this.refresh(signal);
+  }
+
+  private isInForce({ path, covers }: RuleFile): boolean {
+    return !covers || this.rulesMet.has(path) || this.agent.session.fold(State).instructionNotes.has(path);
   }
 
   /** After a restart, the log tells which folders with instructions had been touched. */
@@ -98,7 +114,7 @@ export class Instructions {
     // A project's link or import could lead anywhere.
     const usual = from.own ? from.hops === 0 || real.endsWith(".md") : from.hops === 0 && real === path;
     if (loaded.has(real) || !(usual || (await this.mayFollow(path, real, signal)))) return;
-    const content = await this.read(path, stat.size);
+    const content = await this.read(path);
     if (!content) return;
 
     const whole = await secrets.mask(content);
@@ -129,10 +145,9 @@ export class Instructions {
     return allowed;
   }
 
-  private async read(path: string, size: number): Promise<string> {
+  private async read(path: string): Promise<string> {
     try {
-      if (size > LARGEST_FILE) throw new Error(t("It is larger than 1 MB."));
-      return (await openFile(this.agent.host, path)).content?.text.trim() ?? "";
+      return await readInstructionFile(this.agent.host, path);
     } catch (error) {
       this.agent.warnOnce(t("The instructions in {0} were not loaded. {1}", path, messageOf(error)));
       return "";
