@@ -62,6 +62,13 @@ describe("the JSON contract", () => {
     });
   });
 
+  it("checks the standard formats, and takes any other as a hint", async () => {
+    const formats = { prefixItems: [{ format: "date" }, { format: "email" }, { format: "colour" }] };
+    assert.deepEqual(await checkAnswer(formats, '["2027-02-30", "a@example.com", "teal"]'), {
+      errors: '/0 must match format "date"',
+    });
+  });
+
   it("reads both drafts, and refuses a faulty schema", async () => {
     const tuples = [
       { items: [{ type: "string" }] },

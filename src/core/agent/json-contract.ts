@@ -31,7 +31,9 @@ export async function checkAnswer(schema: Schema, answer: string): Promise<{ jso
 
 /** Throws when the schema itself is faulty, which is worth knowing before any money is spent. */
 export async function compileSchema({ $schema, ...schema }: Schema): Promise<ValidateFunction> {
-  const options = { allErrors: true, strict: false, validateFormats: false };
+  const { fullFormats: formats } = await import("ajv-formats/dist/formats.js");
+  // A format that nobody has defined is only a hint, and not worth a warning on the console.
+  const options = { allErrors: true, strict: false, formats, logger: false } as const;
   const draft7 = async () => new (await import("ajv")).Ajv(options).compile(schema);
   const draft2020 = async () => new (await import("ajv/dist/2020.js")).Ajv2020(options).compile(schema);
   try {
