@@ -18,7 +18,7 @@ export async function copyAsItWas(host: Host, recording: Recording, copy: string
   const { cwd } = headerOf(recording[0]);
   const first = new Map<string, FileDelta>();
   for (const event of recording.flat().sort((a, b) => a.at - b.at)) {
-    const deltas = event.type === "result" ? (event.changed ?? []) : [];
+    const deltas = event.type === "result" || event.type === "checked" ? (event.changed ?? []) : [];
     for (const delta of deltas) if (!first.has(delta.path)) first.set(delta.path, delta);
   }
   const missing = [];

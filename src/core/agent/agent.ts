@@ -154,8 +154,10 @@ export class Agent {
   }
 
   /** Runs a tool for the harness itself, through the gate. Nothing is logged. */
-  runTool(name: string, input: unknown, signal: AbortSignal, typedByUser = false): Promise<ResultEvent> {
-    return runLoneCall(this, { name, input, typedByUser }, signal);
+  async runTool(name: string, input: unknown, signal: AbortSignal, typedByUser = false): Promise<ResultEvent> {
+    const result = await runLoneCall(this, { name, input, typedByUser }, signal);
+    signal.throwIfAborted();
+    return result;
   }
 
   /** Shows a warning, unless this conversation has shown it since it was opened. */

@@ -26,6 +26,7 @@ export async function answerCalls(agent: Agent, calls: ToolCall[], signal: Abort
   return results;
 }
 
+/** A call that Stop cut short still gives its result, with what it changed. */
 export async function runLoneCall(
   agent: Agent,
   { name, input, typedByUser }: { name: string; input: unknown; typedByUser: boolean },
@@ -33,9 +34,7 @@ export async function runLoneCall(
 ): Promise<ResultEvent> {
   const outputLimit = outputLimitFor(await agent.model(), 1);
   const call = { id: randomUUID(), name, arguments: JSON.stringify(input) };
-  const result = await new Promise<ResultEvent>((onResult, reject) => {
+  return new Promise((onResult, reject) => {
     new Dispatch(agent, { signal, outputLimit, typedByUser, onResult }).run([call]).catch(reject);
   });
-  signal.throwIfAborted();
-  return result;
 }

@@ -1,6 +1,6 @@
 import type { Limit } from "../agent/limits";
 import type { KeptEvent } from "../changes/applied";
-import type { UndoEvent } from "../changes/checkpoints";
+import type { CheckEvent, UndoEvent } from "../changes/checkpoints";
 import type { ExtensionEvent } from "../extending/extensions";
 import type { AssistantMessage, Effort, Image, ModelErrorKind, ToolSpec } from "../model/model";
 import type { RuleEvent } from "../permissions/gate";
@@ -40,6 +40,7 @@ export type NewEvent =
   | ({ type: "end" } & TurnEnd)
   | LedgerEvent
   | UndoEvent
+  | CheckEvent
   | KeptEvent
   | RuleEvent
   | ExtensionEvent;
