@@ -90,7 +90,7 @@ describe("compaction", () => {
   it("learns from a refusal how dense the text is, and sends it with a smaller max_tokens", async () => {
     const countTokens = (text: string) => Math.ceil(text.length / 1.7);
     const s = await story({ model: [says("Done.")], server: { contextWindow: 16_384, countTokens } });
-    assert.deepEqual(await s.send("0123456789".repeat(1700)), { reason: "done" });
+    assert.deepEqual(await s.send("abcdefghij".repeat(1700)), { reason: "done" });
     assert.deepEqual([s.server.refusals.length, s.events("compaction").length], [1, 0]);
   });
 

@@ -54,23 +54,38 @@ describe("budgets", () => {
     assert.ok(billOf(server) > taskBudget);
   });
 
-  it("hold when a result is far denser than estimated", async () => {
-    const hashes = Array.from({ length: 300 }, (_, n) => createHash("sha512").update(`${n}`).digest("base64"));
-    // Real tokenizers need about 0.7 tokens for a character of base64, against our estimate of 0.3.
-    const countTokens = (text: string) => Math.ceil(text.length / (text.includes(hashes[0]!) ? 1.4 : 3.6));
-    for (const taskBudget of [0.004, 0.006, 0.008, 0.012]) {
-      const { server, send } = await story({
-        host: atPeak,
-        files: { "keys.txt": hashes.join("\n") },
-        settings: { taskBudget },
-        model: [calls("read", { file_path: "keys.txt" })],
-        server: { countTokens, fallback: spendthrift() },
-      });
-      assert.equal(limitOf(await send()), "limit budget task");
-      assert.ok(billOf(server) <= taskBudget, `${billOf(server)} of ${taskBudget}`);
-      if (taskBudget === 0.012) assert.equal(server.requests.length, 2);
-    }
-  });
+  const hashes = Array.from({ length: 300 }, (_, n) => createHash("sha512").update(`${n}`).digest());
+  const spelt = (letter: (byte: number) => number) =>
+    hashes.map((hash) => String.fromCharCode(...[...hash].map(letter)));
+  // With the tokens that DeepSeek's tokenizer needs for a character of each.
+  const denseTexts: [string, string[], number][] = [
+    ["base64", hashes.map((hash) => hash.toString("base64")), 0.7],
+    ["random short words", spelt((byte) => 97 + (byte % 26)).map((line) => line.replace(/.{4}/g, "$& ")), 0.5],
+    [
+      "rare Chinese characters",
+      spelt((byte) => 0x4e00 + byte * 77)
+        .slice(0, 90)
+        .map((line) => line.replace(/.{4}/g, "$&，")),
+      1.6,
+    ],
+  ];
+  for (const [name, lines, density] of denseTexts) {
+    it(`hold when a result is ${name}`, async () => {
+      const countTokens = (text: string) => Math.ceil(text.length * (text.includes(lines[0]!) ? density : 1 / 3.6));
+      for (const taskBudget of [0.004, 0.006, 0.008, 0.012]) {
+        const { server, send } = await story({
+          host: atPeak,
+          files: { "keys.txt": lines.join("\n") },
+          settings: { taskBudget },
+          model: [calls("read", { file_path: "keys.txt" })],
+          server: { countTokens, fallback: spendthrift() },
+        });
+        assert.equal(limitOf(await send()), "limit budget task");
+        assert.ok(billOf(server) <= taskBudget, `${billOf(server)} of ${taskBudget}`);
+        if (taskBudget === 0.012) assert.equal(server.requests.length, 2);
+      }
+    });
+  }
 
   it("hold for parallel sub-agents", async () => {
     const { agent, host, server } = await story({

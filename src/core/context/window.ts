@@ -5,7 +5,7 @@ import type { Settings } from "../settings";
 import { abridge } from "../text";
 import { estimateTokens } from "./tokens";
 
-const FEWEST_OUTPUT_TOKENS = 256;
+export const FEWEST_OUTPUT_TOKENS = 256;
 const LARGEST_RESULT = 100_000;
 const SMALLEST_RESULT = 1500;
 

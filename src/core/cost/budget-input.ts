@@ -7,13 +7,21 @@ import { CacheWatch } from "./cache-watch";
 
 /** No token is shorter than a byte, and the estimate counts at least 0.2 for each. */
 const WORST_RATIO = 5;
-const USUAL_RATIO = 1.15;
+/** How far the estimate falls short on ordinary text, at most. */
+const USUAL_RATIO = 1.3;
+/** The tool list is our own text, and holds no surprise. */
+const TOOLS_MARGIN = 0.15;
 const FRAMING_TOKENS = 64;
 
-/** Runs that are no language, such as hashes and garbled text, and then the pieces that a tokenizer cuts the rest into. */
-const PIECE =
-  /([a-z]{14,}|[!-/:-@[-`{-~]{9,}|[\u3400-\uabff]{30,})|[A-Z]?[a-z]{1,6}|\d{1,2}|\s{2,8}|\n| (?=\d)|[!-/:-@[-`{-~]{1,2}|\S/g;
-const TOKENS_PER_RANDOM_BYTE = 0.65;
+/**
+ * What sets random or garbled text apart from language, with the tokens that each of its bytes may add. Rare Chinese
+ * characters cannot be told from common ones, so all are counted.
+ */
+const ODDITIES: [RegExp, number][] = [
+  [/[jqz]/g, 2],
+  [/[a-z]{14,}|[!-/:-@[-`{-~]{4,}|[\u4e00-\u9fff]+/g, 0.4],
+  [/[^ -~\t\n\u4e00-\u9fff]+/g, 0.8],
+];
 
 /** The most that a call's input can come to. It reads no text, so it is quick, and far too high. */
 export function worstInput(agent: Agent, call: PlannedCall): number {
@@ -33,7 +41,7 @@ export function cautiousInput(agent: Agent, call: PlannedCall): number {
     margin += marginFor(textOf(message));
     left -= history.scaled(tokens);
   }
-  if (left > 0) margin += marginFor(prefix.system + JSON.stringify(prefix.tools));
+  if (left > 0) margin += marginFor(prefix.system) + estimateTokens(JSON.stringify(prefix.tools)) * TOOLS_MARGIN;
   return call.inputTokens + Math.ceil(margin);
 }
 
@@ -44,12 +52,12 @@ function unmeasured(agent: Agent, { model, inputTokens }: PlannedCall): number {
   return comparable ? agent.session.fold(History).unmeasuredTokens : inputTokens;
 }
 
-/** How far the estimate of a text may fall short. Digits, hashes and base64 are much denser than code. */
+/** How far the estimate of a text may fall short. */
 function marginFor(text: string): number {
-  let pieces = 0;
-  for (const [, run] of text.matchAll(PIECE)) pieces += run ? Buffer.byteLength(run) * TOKENS_PER_RANDOM_BYTE : 1;
   const estimate = estimateTokens(text);
-  return Math.max(pieces, estimate) * USUAL_RATIO - estimate;
+  let most = estimate * USUAL_RATIO;
+  for (const [oddity, perByte] of ODDITIES) most += Buffer.byteLength(text.match(oddity)?.join("") ?? "") * perByte;
+  return Math.min(most, Buffer.byteLength(text)) - estimate;
 }
 
 function textOf(message: Message): string {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { t } from "@vscode/l10n";
 import type { Agent } from "../agent/agent";
+import { FEWEST_OUTPUT_TOKENS } from "../context/window";
 import type { Host } from "../host";
 import type { Model } from "../model/model";
 import { type CallRecord, costOfCall, type Served, sendsHistory } from "../session/calls";
@@ -14,7 +15,6 @@ import { addTo, amountIn, type Cost, costOf, formatAmount, type Unit } from "./m
 import { waitForOffPeak } from "./off-peak";
 import { type Currency, type Price, priceAt } from "./prices";
 
-const FEWEST_OUTPUT_TOKENS = 256;
 /** Rather than get less than this, a call waits for those under way to give back what they set aside. */
 const WORKABLE_OUTPUT_TOKENS = 8192;
 const WAIT_MS = 25;

@@ -1,4 +1,4 @@
-import { estimateTokens } from "../context/tokens";
+import { messageTokens, prefixTokens } from "../context/message-tokens";
 import type { Message, ModelRequest } from "../model/model";
 import { abridge } from "../text";
 import type { EventOf, Prefix, SessionEvent } from "./events";
@@ -11,9 +11,6 @@ export interface Entry {
   /** False once the message was trimmed or dropped. */
   whole: boolean;
 }
-
-const TOKENS_PER_MESSAGE = 6;
-const TOKENS_PER_IMAGE = 1024;
 
 /** What the model is sent: the fold from events to messages. */
 export class History {
@@ -69,7 +66,7 @@ export class History {
     switch (event.type) {
       case "prefix":
         this.prefix = event;
-        this.prefixTokens = estimateTokens(event.system + JSON.stringify(event.tools));
+        this.prefixTokens = prefixTokens(event);
         break;
       case "user":
         this.addUserText(
@@ -177,28 +174,25 @@ export function compacted(
   return text ? [entryOf(-1, { role: "user", text }), ...kept] : kept;
 }
 
-function trim({ seq, message }: Entry, length: number): Entry {
-  const advice = message.role === "tool" ? "repeat the call, or a narrower one, if you need them" : "out of room";
-  const text = abridge(message.text, length, advice);
-  if (message.role !== "assistant") return entryOf(seq, { ...message, text, images: undefined }, false);
-  const calls = message.calls.map((call) => (call.arguments.length > length ? { ...call, arguments: "{}" } : call));
-  return entryOf(seq, { role: "assistant", reasoning: "", text, calls }, false);
+function trim(entry: Entry, length: number): Entry {
+  const { role, text } = entry.message;
+  const advice = role === "tool" ? "repeat the call, or a narrower one, if you need them" : "out of room";
+  return reduced(entry, abridge(text, length, advice), length);
 }
 
-function dropped({ seq, message }: Entry): Entry {
-  const text = "[Removed by the user, because the provider refused it.]";
+function dropped(entry: Entry): Entry {
+  return reduced(entry, "[Removed by the user, because the provider refused it.]", -1);
+}
+
+/** The entry with another text, and without images, reasoning or arguments longer than `longestArguments`. */
+function reduced({ seq, message }: Entry, text: string, longestArguments: number): Entry {
   if (message.role !== "assistant") return entryOf(seq, { ...message, text, images: undefined }, false);
-  const calls = message.calls.map((call) => ({ ...call, arguments: "{}" }));
+  const calls = message.calls.map((call) =>
+    call.arguments.length > longestArguments ? { ...call, arguments: "{}" } : call,
+  );
   return entryOf(seq, { role: "assistant", reasoning: "", text, calls }, false);
 }
 
 function entryOf(seq: number, message: Message, whole = true): Entry {
-  let tokens = TOKENS_PER_MESSAGE + estimateTokens(message.text);
-  if (message.role === "assistant") {
-    tokens += estimateTokens(message.reasoning);
-    for (const call of message.calls) tokens += 4 * TOKENS_PER_MESSAGE + estimateTokens(call.arguments);
-  } else {
-    tokens += (message.images?.length ?? 0) * TOKENS_PER_IMAGE;
-  }
-  return { seq, message, tokens, whole };
+  return { seq, message, tokens: messageTokens(message), whole };
 }
