@@ -10,22 +10,13 @@ import { exportRecording, requestBodyOf } from "../src/core/trace/recording";
 import { traceOf } from "../src/core/trace/trace";
 import { cleanUp, story } from "../test/support/agent";
 import { says } from "../test/support/model-server";
+import { timed } from "./file-work";
 
 const STEPS = 2000;
 const CONVERSATIONS = 5000;
 
-async function timed(name: string, work: () => unknown) {
-  let [last, longest] = [performance.now(), 0];
-  const start = last;
-  const tick = () => {
-    longest = Math.max(longest, performance.now() - last);
-    last = performance.now();
-  };
-  const timer = setInterval(tick, 1);
-  await work();
-  tick();
-  clearInterval(timer);
-  console.log(`${name}: ${Math.round(last - start)} ms, longest block ${Math.round(longest)} ms`);
+async function report(name: string, work: () => Promise<unknown>): Promise<void> {
+  console.log(name, JSON.stringify(await timed(1, work)));
 }
 
 runScript(async () => {
@@ -64,9 +55,9 @@ runScript(async () => {
   );
 
   let steps = [];
-  await timed(`trace of ${STEPS} steps`, async () => ({ steps } = await traceOf([session.events])));
-  await timed("its last request", () => requestBodyOf([session.events], steps.at(-1)));
-  await timed("its redacted export", () => exportRecording(host, [session.events]));
+  await report(`trace of ${STEPS} steps`, async () => ({ steps } = await traceOf([session.events])));
+  await report("its last request", () => requestBodyOf([session.events], steps.at(-1)));
+  await report("its redacted export", () => exportRecording(host, [session.events]));
 
   const sample = session.events
     .slice(0, 60)
@@ -74,8 +65,8 @@ runScript(async () => {
     .join("");
   mkdirSync(join(dataHome, "conversations"), { recursive: true });
   for (let n = 0; n < CONVERSATIONS; n++) writeFileSync(join(dataHome, "conversations", `c-${n}.jsonl`), sample);
-  await timed(`usage over ${CONVERSATIONS} conversations, first time`, () => readUsage(host.store));
-  await timed("in a new window", () => readUsage(newHost().store));
-  await timed("again", () => readUsage(host.store));
+  await report(`usage over ${CONVERSATIONS} conversations, first time`, () => readUsage(host.store));
+  await report("in a new window", () => readUsage(newHost().store));
+  await report("again", () => readUsage(host.store));
   await cleanUp();
 });

@@ -1,7 +1,6 @@
 import {
   appendFileSync,
   closeSync,
-  createReadStream,
   fstatSync,
   fsync,
   mkdirSync,
@@ -12,6 +11,7 @@ import {
 } from "node:fs";
 import { open, rm } from "node:fs/promises";
 import { dirname } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { t } from "@vscode/l10n";
 import { codeOf, messageOf } from "../core/errors";
 import { type EventOf, FORMAT_VERSION, type SessionEvent } from "../core/session/events";
@@ -20,6 +20,7 @@ import { takeLock } from "./lock";
 
 const NEWLINE = 0x0a;
 const LONGEST_HEADER = 16_384;
+const PIECE_BYTES = 1 << 18;
 const decoder = new TextDecoder();
 
 /** One conversation's JSONL file. A line counts once its newline is written; a last line without one is torn. */
@@ -48,13 +49,8 @@ export class LogFile implements Log {
 
   async read(): Promise<SessionEvent[]> {
     const events: SessionEvent[] = [];
-    let pieces: Buffer[] = [];
     try {
-      // Piece by piece, so that a long log does not block the editor.
-      for await (const piece of createReadStream(this.path, { start: this.offset, highWaterMark: 1 << 18 })) {
-        pieces.push(piece);
-        if (piece.includes(NEWLINE)) pieces = [this.parseLines(Buffer.concat(pieces), events)];
-      }
+      await this.readInto(events);
     } catch (error) {
       if (codeOf(error) !== "ENOENT")
         throw error instanceof UnreadableLog ? error : new UnreadableLog(messageOf(error));
@@ -111,12 +107,28 @@ export class LogFile implements Log {
     await rm(this.path, { force: true }).finally(release);
   }
 
+  /** Pauses between pieces, so that a long log does not block the editor. A stream would double a short one's time. */
+  private async readInto(events: SessionEvent[]): Promise<void> {
+    const fd = openSync(this.path, "r");
+    try {
+      const { size } = fstatSync(fd);
+      let unparsed: Buffer[] = [];
+      for (let at = this.offset; at < size; at += PIECE_BYTES) {
+        if (unparsed.length > 0) await setImmediate();
+        const piece = readAt(fd, at, Math.min(PIECE_BYTES, size - at));
+        unparsed.push(piece);
+        if (piece.includes(NEWLINE)) unparsed = [this.parseLines(Buffer.concat(unparsed), events)];
+      }
+    } finally {
+      closeSync(fd);
+    }
+  }
+
   private catchUp(fd: number): SessionEvent[] {
     const { size } = fstatSync(fd);
     if (size < this.offset) throw new UnreadableLog(this.changedElsewhere());
     const events: SessionEvent[] = [];
-    const bytes = Buffer.alloc(size - this.offset);
-    readSync(fd, bytes, 0, bytes.length, this.offset);
+    const bytes = readAt(fd, this.offset, size - this.offset);
     if (this.parseLines(bytes, events).length > 0) truncateSync(this.path, this.offset);
     return events;
   }
@@ -161,4 +173,10 @@ export class LogFile implements Log {
       throw new StorageError(t("The conversation could not be saved to {0}: {1}", this.path, messageOf(error)));
     }
   }
+}
+
+/** Fewer bytes than asked for when the file has shrunk meanwhile. */
+function readAt(fd: number, position: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.subarray(0, readSync(fd, bytes, 0, length, position));
 }

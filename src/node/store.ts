@@ -50,11 +50,13 @@ export function createStore(workspace: Workspace): Store {
     indexes.set(digest.name, index);
     const gone = new Set(index.entries.keys());
     const changed: IndexEntry[] = [];
+    const pacer = new Pacer();
     for (const file of await listLogs(folder)) {
       gone.delete(file.id);
       const known = index.entries.get(file.id);
       if (known?.size === file.size && known.updatedAt === file.updatedAt) continue;
       changed.push({ ...file, ...(await compute(digest, file.id)) });
+      if (pacer.isDue) await pacer.rest();
     }
     await index.update(changed, [...gone]);
     return [...index.entries.values()] as Digested<T>[];
