@@ -1,4 +1,3 @@
-import { text } from "node:stream/consumers";
 import { dialects } from "../core/model/providers";
 import type { Choices } from "../core/session/events";
 import { defaultSettings, type Settings } from "../core/settings";
@@ -72,13 +71,17 @@ export async function parseRunOptions(args: string[]): Promise<RunOptions> {
     plan: values.plan,
     until: values.until,
   };
-  const prompt = positionals.join(" ") === "-" ? await text(process.stdin) : positionals.join(" ");
+  const prompt = positionals.join(" ") === "-" ? await readInput() : positionals.join(" ");
   if (!prompt.trim() && !values.resume) throw new UsageError("Say what to do: reins run PROMPT");
   if (values.drop && !values.resume) throw new UsageError("--drop goes with --resume.");
 
   const { cwd, encoding, allow, resume, schema, json = false, drop = false } = values;
   const host = { cwd, encoding, allow, settings, trustRepository: values.trust, offPeak: values["off-peak"] };
   return { prompt: prompt.trim(), host, choices, resume, drop, schemaFile: schema, json };
+}
+
+async function readInput(): Promise<string> {
+  return (await import("node:stream/consumers")).text(process.stdin);
 }
 
 /** With `--base-url` the whole name is the model's, slashes and all. */

@@ -1,7 +1,6 @@
 import { createReadStream } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { createInterface } from "node:readline";
 import type { Digested } from "../core/session/store";
 
 /** A digest, with the size and time of the log that it was made from. */
@@ -21,6 +20,7 @@ export class LogIndex {
 
   static async read(path: string): Promise<LogIndex> {
     const index = new LogIndex(path);
+    const { createInterface } = await import("node:readline");
     try {
       for await (const line of createInterface(createReadStream(path, { highWaterMark: PIECE_LENGTH })))
         index.take(line);

@@ -1,4 +1,4 @@
-import type { Delta } from "../model/model";
+import type { ContentDelta } from "../model/model";
 import type { Agent } from "./agent";
 
 /** What is happening right now. Unlike events, none of this is stored. */
@@ -7,7 +7,7 @@ export type Activity =
   | { type: "state" }
   /** A new attempt at a reply begins, so whatever the last one streamed is void. */
   | { type: "attempt" }
-  | { type: "delta"; delta: Exclude<Delta, { kind: "waiting" | "warning" }> }
+  | { type: "delta"; delta: ContentDelta }
   | { type: "tool"; callId: string; name: string; title: string; state: "asking" | "running" }
   | { type: "output"; callId: string; text: string }
   | { type: "child"; callId: string; child: Agent }

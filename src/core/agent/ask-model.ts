@@ -1,5 +1,5 @@
 import { compact, needsCompaction } from "../context/compaction";
-import { type Delta, ModelError } from "../model/model";
+import { type ContentDelta, ModelError } from "../model/model";
 import type { EventOf } from "../session/events";
 import { History } from "../session/history";
 import type { Agent } from "./agent";
@@ -37,8 +37,12 @@ async function streamReply(agent: Agent, stop: AbortSignal): Promise<EventOf<"re
     stream = new StreamedReply();
     agent.report({ type: "attempt" });
   };
-  const onDelta = (delta: StreamedDelta) => {
-    if (stream.isEmpty) agent.host.checkpoints.warm();
+  const onDelta = (delta: ContentDelta) => {
+    // What the calls will need is looked for while the model writes them.
+    if (stream.isEmpty) {
+      agent.host.checkpoints.warm();
+      agent.host.secrets.files().catch(() => {});
+    }
     stream.add(delta);
     agent.report({ type: "delta", delta });
     if (stream.thinking.repeats) cutOff.abort();
@@ -59,8 +63,6 @@ async function streamReply(agent: Agent, stop: AbortSignal): Promise<EventOf<"re
   }
 }
 
-type StreamedDelta = Exclude<Delta, { kind: "waiting" | "warning" }>;
-
 /** What has arrived of a reply, kept in case it is stopped. */
 class StreamedReply {
   reasoning = "";
@@ -70,7 +72,7 @@ class StreamedReply {
   readonly thinking = new RepetitionWatch();
   private readonly startedAt = performance.now();
 
-  add(delta: StreamedDelta): void {
+  add(delta: ContentDelta): void {
     this.isEmpty = false;
     if (delta.kind === "text") this.text += delta.text;
     if (delta.kind !== "reasoning") return;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { estimateTokens } from "../context/tokens";
 import { maxTokensFor } from "../context/window";
 import { messageOf } from "../errors";
-import { type Delta, ModelError, type Reply, type Usage } from "../model/model";
+import { type ContentDelta, type Delta, ModelError, type Reply, type Usage } from "../model/model";
 import { MAX_ATTEMPTS, retryDelay } from "../model/retry";
 import type { CallRecord } from "../session/calls";
 import { History, tokensOf } from "../session/history";
@@ -15,7 +15,7 @@ export interface ModelCall {
   /** Fewer than usual, for a call that the work can do without. */
   attempts?: number;
   onAttempt?(): void;
-  onDelta?(delta: Exclude<Delta, { kind: "waiting" | "warning" }>): void;
+  onDelta?(delta: ContentDelta): void;
 }
 
 /** Sends the conversation to the model, retrying what is worth retrying. Every attempt goes into the ledger. */

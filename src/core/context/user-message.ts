@@ -32,8 +32,7 @@ export async function admitMessage(agent: Agent, typed: UserInput, signal: Abort
   const { attachments = [] } = input;
   const isInit = /^\/init(\s|$)/.test(input.text.trim());
   const expansion = input.expansion || (isInit ? input.text.trim().replace("/init", INIT) : undefined);
-  const facts = changedFacts(agent, { ...surroundings(agent, input), ...input.facts });
-  for (const [name, value] of Object.entries(facts)) facts[name] = await host.secrets.mask(value);
+  const facts = changedFacts(agent, await factsOf(agent, input));
   const parts = [];
   for (const attachment of attachments) parts.push(await quote(agent, attachment, signal));
   session.append({
@@ -60,17 +59,21 @@ export function describeFacts(facts: Facts, whenEmpty = ""): string {
   return lines.filter(Boolean).join("\n");
 }
 
-function surroundings(agent: Agent, { openFiles }: UserInput): Facts {
-  const { workspace } = agent.host;
+/** Masking waits for the search for secret files, so it is spared what cannot have come from a file. */
+async function factsOf(agent: Agent, { openFiles, facts }: UserInput): Promise<Facts> {
+  const { workspace, secrets } = agent.host;
   const [folder = "", ...others] = workspace.roots;
   const open = openFiles?.slice(0, MOST_OPEN_FILES).map((path) => displayPath(workspace, path));
+  const given = { ...facts };
+  for (const [name, value] of Object.entries(given)) given[name] = await secrets.mask(value);
   return {
-    Role: agent.options.role ?? "",
+    Role: await secrets.mask(agent.options.role ?? ""),
     Date: localDay(agent.host.now()),
     Folder: `${folder} (${process.platform})`,
     "Other folders": others.join(", "),
-    ...(open && { "Open files": open.join(", ") }),
+    ...(open && { "Open files": await secrets.mask(open.join(", ")) }),
     ...modeOf(agent),
+    ...given,
   };
 }
 

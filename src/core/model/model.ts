@@ -46,6 +46,8 @@ export interface Model {
   readonly isScripted: boolean;
   /** The exact body that `stream` sends for this request. */
   body(request: ModelRequest): string;
+  /** Encodes a history ahead of the request that will hold it. */
+  prepare?(messages: readonly Message[]): Promise<void>;
   /** Makes one attempt. Throws a `ModelError`, or the signal's reason once aborted. */
   stream(request: ModelRequest, onDelta: (delta: Delta) => void, signal: AbortSignal): Promise<Reply>;
 }
@@ -112,12 +114,13 @@ export interface Reply {
   answeredBy: string | undefined;
 }
 
-export type Delta =
+/** The next piece of a reply. */
+export type ContentDelta =
   | { kind: "reasoning" | "text"; text: string }
   /** `text` is the next piece of the arguments of the reply's `index`th call. */
-  | { kind: "call"; index: number; name: string; text: string }
-  | { kind: "waiting"; why: "queued" | "loading" }
-  | { kind: "warning"; text: string };
+  | { kind: "call"; index: number; name: string; text: string };
+
+export type Delta = ContentDelta | { kind: "waiting"; why: "queued" | "loading" } | { kind: "warning"; text: string };
 
 export type ModelErrorKind =
   | "no-key"

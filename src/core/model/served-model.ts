@@ -1,13 +1,13 @@
 import { t } from "@vscode/l10n";
-import { estimateTokens } from "../context/tokens";
+import { messageTokens, prefixTokens } from "../context/message-tokens";
 import { Attempt } from "./attempt";
 import { chatCompletions } from "./chat-completions";
 import { loadedFacts } from "./discovery";
 import type { Endpoint } from "./endpoint";
-import { IMAGE_TOKENS } from "./images";
 import { messages } from "./messages";
 import {
   type Delta,
+  type Message,
   type Model,
   ModelError,
   type ModelFacts,
@@ -70,6 +70,10 @@ export class ServedModel implements Model {
     return Buffer.concat(this.#writer.write(request)).toString();
   }
 
+  prepare(history: readonly Message[]): Promise<void> {
+    return this.#writer.prepare(history);
+  }
+
   async stream(request: ModelRequest, onDelta: (delta: Delta) => void, signal: AbortSignal): Promise<Reply> {
     const limit = this.endpoint.provider.concurrency ?? (this.dialect.local ? 1 : Number.POSITIVE_INFINITY);
     const prepare = async (deadline: AbortSignal) => {
@@ -125,14 +129,6 @@ export class ServedModel implements Model {
   }
 }
 
-function sizeOf({ system, tools, messages: history }: ModelRequest): number {
-  return history.reduce(
-    (sum, message) =>
-      sum +
-      estimateTokens(message.text) +
-      (message.role === "assistant"
-        ? estimateTokens(message.reasoning + JSON.stringify(message.calls))
-        : IMAGE_TOKENS * (message.images?.length ?? 0)),
-    estimateTokens(system + JSON.stringify(tools)),
-  );
+function sizeOf(request: ModelRequest): number {
+  return request.messages.reduce((sum, message) => sum + messageTokens(message), prefixTokens(request));
 }

@@ -1,3 +1,4 @@
+import { Pacer } from "../changes/pacer";
 import { replayedArguments } from "./arguments";
 import type { AssistantMessage, Image, Message, ModelRequest, ToolCall } from "./model";
 import type { Dialect } from "./providers";
@@ -47,18 +48,7 @@ export class BodyWriter {
 
   write(request: ModelRequest): Buffer[] {
     const { messages, effort, temperature, maxTokens } = request;
-    const usedIds = new Set<string>();
-    const items = this.wire.opening(request).map((message) => encode([message]));
-    for (const [index, message] of messages.entries()) {
-      if (message.role === "tool") continue;
-      const results: Result[] = [];
-      for (let next = messages[index + 1]; next?.role === "tool"; next = messages[index + 1 + results.length])
-        results.push(next);
-      if (!this.wire.uniqueIds) usedIds.clear();
-      const ids = message.role === "assistant" ? message.calls.map((call) => this.#freshId(call.id, usedIds)) : [];
-      items.push(this.#bytes(message, results, ids));
-    }
-
+    const items = [...this.wire.opening(request).map((message) => encode([message])), ...this.#history(messages)];
     // DeepSeek ignores the temperature while it thinks.
     const sampling = this.target.isDeepSeek && effort !== "off" ? {} : { temperature };
     const fields = wellFormed(JSON.stringify(this.wire.fields(request, this.target)));
@@ -69,6 +59,24 @@ export class BodyWriter {
       ...items,
       Buffer.from(`],${JSON.stringify({ ...sampling, max_tokens: maxTokens }).slice(1)}`),
     ];
+  }
+
+  async prepare(messages: readonly Message[]): Promise<void> {
+    const pacer = new Pacer();
+    for (const _ of this.#history(messages)) if (pacer.isDue) await pacer.rest();
+  }
+
+  *#history(messages: readonly Message[]): Generator<Buffer> {
+    const usedIds = new Set<string>();
+    for (const [index, message] of messages.entries()) {
+      if (message.role === "tool") continue;
+      const results: Result[] = [];
+      for (let next = messages[index + 1]; next?.role === "tool"; next = messages[index + 1 + results.length])
+        results.push(next);
+      if (!this.wire.uniqueIds) usedIds.clear();
+      const ids = message.role === "assistant" ? message.calls.map((call) => this.#freshId(call.id, usedIds)) : [];
+      yield this.#bytes(message, results, ids);
+    }
   }
 
   #bytes(message: UserMessage | AssistantMessage, results: Result[], ids: string[]): Buffer {

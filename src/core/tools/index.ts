@@ -14,6 +14,7 @@ import type { Tool } from "./tool";
 import { writeTool } from "./write";
 
 const toolsByHost = new WeakMap<Host, readonly Tool[]>();
+const specs = new WeakMap<Tool, ToolSpec>();
 
 /** Every tool that this host can run, in the order of the prefix. */
 export function toolsOf(host: Host): readonly Tool[] {
@@ -33,7 +34,13 @@ export async function offeredTools(agent: Agent): Promise<ToolSpec[]> {
   return tools.filter((_, index) => offered[index]).map(specOf);
 }
 
-function specOf({ name, description, input }: Tool): ToolSpec {
+export function specOf(tool: Tool): ToolSpec {
+  const spec = specs.get(tool) ?? describe(tool);
+  specs.set(tool, spec);
+  return spec;
+}
+
+function describe({ name, description, input }: Tool): ToolSpec {
   const { $schema: _, ...parameters } = z.toJSONSchema(input, {
     io: "input",
     // Bounds are still checked. In the list they would be paid for with every request.
