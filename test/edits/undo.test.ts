@@ -337,6 +337,14 @@ describe("reins undo", () => {
     assert.equal(s.read("a"), "1");
   });
 
+  it("takes back what the check of --until changed, with the edit that it reformatted", async () => {
+    const s = await cliStory({ files: { a: "0\n" }, model: [edits("a", "0", "one"), done] });
+    const { code, stderr } = await s.run("--approve", "edits", "--until", "echo ONE > a; echo ok > report", "Go.");
+    assert.deepEqual([code, s.read("a")], [0, "ONE\n"], stderr);
+    assert.equal((await s.reins("undo", "last")).stdout, "Delete report\nRestore a\n");
+    assert.deepEqual([s.read("a"), fs.readdirSync(s.folder)], ["0\n", ["a"]]);
+  });
+
   it("lists, undoes and redoes the last turn, and the model is told", async () => {
     const s = await cliStory({ files: { a: "0", b: "b" }, model: [edits("a", "0", "1"), runs("rm b"), done, done] });
     await s.run("--approve", "all", "Go.");

@@ -2,7 +2,7 @@ import { t } from "@vscode/l10n";
 import type { Host } from "../host";
 import type { EventOf, SessionEvent } from "../session/events";
 import { Session } from "../session/session";
-import type { CheckEvent, FileDelta } from "./checkpoints";
+import type { FileDelta } from "./checkpoints";
 
 interface Turn {
   seq: number;
@@ -30,7 +30,7 @@ class UndoHistory {
   private turn: Turn | undefined;
   private isBetweenTurns = true;
 
-  apply(event: SessionEvent | (CheckEvent & { seq: number; at: number })): void {
+  apply(event: SessionEvent): void {
     if (event.type === "user" && this.isBetweenTurns) this.turn = { seq: event.seq, text: event.text };
     if (event.type === "user" || event.type === "end") this.isBetweenTurns = event.type === "end";
     if (event.type === "result" || event.type === "checked") {
