@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import {
   appendFileSync,
   existsSync,
@@ -22,7 +23,7 @@ import { forkAt } from "../../src/core/session/fork";
 import { toMarkdown } from "../../src/core/session/markdown";
 import { story } from "../support/agent";
 import { calls, gate, says } from "../support/model-server";
-import { assertExtends, assertOnlyGrows, textOf } from "../support/requests";
+import { assertExtends, assertOnlyGrows, textOf, until } from "../support/requests";
 
 const chat = () => story({ server: { fallback: says("Noted.", { reasoning: "Hm." }) } });
 
@@ -117,6 +118,23 @@ describe("stored conversations", () => {
     const beforeOurStart = new Date(performance.timeOrigin - 1000);
     utimesSync(claim, beforeOurStart, beforeOurStart);
     assert.deepEqual(await s.send(), { reason: "done" });
+  });
+
+  it("are not held by a killed process that its parent has not collected", async function () {
+    if (process.platform !== "linux") this.skip();
+    const s = await chat();
+    await s.send();
+    const parent = spawn("sh", ["-c", "sleep 100 & echo $!; exec sleep 100"]);
+    try {
+      const pid = Number((await once(parent.stdout, "data"))[0]);
+      await until(() => readFileSync(`/proc/${parent.pid}/comm`, "utf8") === "sleep\n");
+      writeFileSync(join(s.dataHome, "locks", `${s.agent.session.id}.${pid}.0`), "");
+      process.kill(pid, "SIGKILL");
+      await until(() => /State:\sZ/.test(readFileSync(`/proc/${pid}/status`, "utf8")));
+      assert.deepEqual(await s.send(), { reason: "done" });
+    } finally {
+      parent.kill();
+    }
   });
 
   it("stop writing when a writer that took no lock has been there", async () => {
