@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import type { Host } from "../core/host";
 import { dialects } from "../core/model/providers";
 import { defaultSettings, type Settings } from "../core/settings";
+import { unlessMissing } from "../node/files";
 import { homes } from "../node/homes";
 import { createHost, type NodeOptions } from "../node/host";
 import { UsageError } from "./options";
@@ -19,7 +20,7 @@ export interface CliOptions extends Partial<Pick<NodeOptions, "allow" | "trustRe
 export const CUSTOM_PROVIDER = "custom";
 
 export function createCliHost({ cwd = ".", encoding = "utf8", settings: given, ...options }: CliOptions = {}): Host {
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new UsageError(`${cwd} is not a folder.`);
+  if (!unlessMissing(() => statSync(cwd))?.isDirectory()) throw new UsageError(`${cwd} is not a folder.`);
   const chosen = Object.entries(given ?? {}).filter(([, value]) => value !== undefined);
   const settings: Settings = { ...defaultSettings, currency: "USD", ...Object.fromEntries(chosen) };
   return createHost({

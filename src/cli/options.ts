@@ -15,7 +15,9 @@ export function parseOptions<const Options extends NonNullable<ParseArgsConfig["
     if (empty) throw new Error(`--${empty} needs a value, and was given an empty one.`);
     return parsed;
   } catch (error) {
-    throw new UsageError(messageOf(error));
+    throw new UsageError(
+      messageOf(error).replace(/To specify a positional.*/s, "Put -- before text that starts with a dash."),
+    );
   }
 }
 

@@ -68,7 +68,7 @@ function describeEvent(event: SessionEvent): string {
 function describeStatus(status: Status, now: number): string {
   switch (status.kind) {
     case "retrying":
-      return `${status.message} Attempt ${status.attempt} of ${status.attempts} in ${Math.ceil((status.until - now) / 1000)} s.`;
+      return `${status.message}\nAttempt ${status.attempt} of ${status.attempts} in ${Math.ceil((status.until - now) / 1000)} s.`;
     case "off-peak":
       return `Waiting for the off-peak price, from ${new Date(status.until).toLocaleString()}.`;
     case "queued":

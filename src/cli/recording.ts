@@ -10,7 +10,7 @@ const LARGEST_FILE_MB = 256;
 
 /** Reads the conversation or trace file that the arguments name. `folder` is its project on this machine. */
 export async function openRecording(positionals: string[], cwd: string | undefined) {
-  const [name, ...rest] = positionals;
+  const [name = "last", ...rest] = positionals;
   if (!name || rest.length > 0) throw new UsageError("Name one conversation: its id, last, or a trace file.");
   const host = createCliHost({ cwd });
   const file = name === "last" ? undefined : statSync(name, { throwIfNoEntry: false });

@@ -108,6 +108,10 @@ function report({ session }: Agent, { end, text, cached }: Answer, { json }: Run
   if (end.reason === "failed" && end.kind === "moderation") {
     printError(`To withhold the latest message or results and go on, add: --resume ${session.id} --drop`);
   }
+  if (end.reason === "limit" && session.isSaved) {
+    const flag = end.limit.kind === "budget" && (end.limit.scope === "day" ? "--day-budget" : "--budget");
+    printError(`To go on, run again with --resume ${session.id}${flag ? ` and a larger ${flag}` : ""}.`);
+  }
   if (session.isSaved && !json)
     printError([costSummary(session), `Conversation ${session.id}`].filter(Boolean).join("\n"));
 }

@@ -33,6 +33,7 @@ export async function traceCommand(args: string[]): Promise<number> {
     if (!step) throw new Error(`There is no step ${number}: the last is ${trace.steps.length}.`);
     printOut(await requestBodyOf(recording, step));
   } else if (values.export !== undefined) {
+    if (existsSync(values.export)) throw new Error(`${values.export} exists already. Name a new file.`);
     // The secrets to mask are those of the conversation's own project.
     const host = createCliHost({ cwd: existsSync(folder) ? folder : "." });
     await writeFile(values.export, await exportRecording(host, recording), { flag: "wx", mode: 0o600 });

@@ -45,6 +45,7 @@ describe("reins run", () => {
       ["--max-steps", "0"],
       ["--budget", "lots"],
       ["--cwd", "missing"],
+      ["--cwd", "bad.json/below"],
       ["--schema", "bad.json"],
       ["--encoding", "klingon"],
       ["--base-url", "localhost:1"],

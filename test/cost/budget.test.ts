@@ -218,7 +218,7 @@ describe("budgets", () => {
     const { run, server } = await cliStory({ server: { fallback: spendthrift(3000) } });
     const { code, stderr } = await run("--budget", "0.05", "--currency", "CNY", "Go.");
     assert.equal(code, 3);
-    assert.match(stderr, /budget of ¥0\.05/);
+    assert.match(stderr, /budget of ¥0\.05.*\n.*--resume \S+ and a larger --budget/);
     assert.ok(server.requests.length > 0);
     assert.deepEqual(server.gets, []);
   });

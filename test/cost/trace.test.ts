@@ -151,6 +151,7 @@ describe("reins replay", () => {
     const { reins, folder, userHome } = await recordedRun();
     const file = join(tempFolder(), "bug.json");
     assert.equal((await reins("trace", "last", "--export", file)).code, 0);
+    assert.match((await reins("trace", "--export", file)).stderr, /bug\.json exists already/);
     for (const hidden of [SECRET, folder, userHome]) assert.ok(!readFileSync(file, "utf8").includes(hidden), hidden);
 
     const cwd = tempFolder(files);
@@ -206,7 +207,8 @@ describe("reins replay", () => {
       [["trace", "d.json"], 1, /d\.json cannot be read as a trace/],
       [["trace", "e.json"], 1, /no file e\.json/],
       [["trace", "last"], 1, /no conversation in/],
-      [["trace"], 2, /Name one conversation/],
+      [["replay"], 1, /no conversation in/],
+      [["trace", "a", "b"], 2, /Name one conversation/],
       [["trace", "last", "--otlp", "nowhere"], 2, /--otlp takes/],
       [["cost", "--days", "0"], 2, /--days takes/],
     ];

@@ -75,6 +75,7 @@ describe("the JSON contract", () => {
       { prefixItems: [{ $ref: "#/$defs/s" }], $defs: { s: { type: "string" } } },
     ];
     for (const tuple of tuples) assert.deepEqual(await checkAnswer(tuple, "[1]"), { errors: "/0 must be string" });
+    assert.deepEqual(await checkAnswer({ $async: true, type: "object" }, "1"), { errors: "The value must be object" });
     await assert.rejects(compileSchema({ type: "strng" }), /not valid/);
   });
 });

@@ -30,7 +30,9 @@ export async function checkAnswer(schema: Schema, answer: string): Promise<{ jso
 }
 
 /** Throws when the schema itself is faulty, which is worth knowing before any money is spent. */
-export async function compileSchema({ $schema, ...schema }: Schema): Promise<ValidateFunction> {
+export async function compileSchema({ $schema, ...given }: Schema): Promise<ValidateFunction> {
+  // With this keyword of its own, Ajv would answer with a promise, and every value would seem to pass.
+  const { $async: _, ...schema } = given;
   const { fullFormats: formats } = await import("ajv-formats/dist/formats.js");
   // A format that nobody has defined is only a hint, and not worth a warning on the console.
   const options = { allErrors: true, strict: false, formats, logger: false } as const;
