@@ -1,13 +1,14 @@
 import { statSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
+import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { t } from "@vscode/l10n";
 import { Pacer } from "../core/changes/pacer";
-import { archivePath } from "../core/context/carry-over";
+import { outputFolder } from "../core/commands/output-folder";
 import { codeOf } from "../core/errors";
 import { oneAtATime } from "../core/one-at-a-time";
 import { type Digest, type Digested, type Store, UnreadableLog } from "../core/session/store";
 import type { Workspace } from "../core/workspace";
+import { replaceFile } from "./files";
 import { LogFile } from "./log-file";
 import { type IndexEntry, LogIndex } from "./log-index";
 
@@ -18,6 +19,7 @@ export function createStore(workspace: Workspace): Store {
   const { dataHome } = workspace;
   const folder = join(dataHome, "conversations");
   const indexFolder = join(dataHome, "index");
+  const archivePath = (id: string) => join(outputFolder(workspace), `${id}-messages.md`);
   const indexes = new Map<string, LogIndex>();
   // A search at each key press must not build the same index several times at once.
   const inTurn = oneAtATime();
@@ -31,11 +33,17 @@ export function createStore(workspace: Workspace): Store {
     return (await listLogs(folder)).sort((a, b) => b.updatedAt - a.updatedAt).map(({ id }) => id);
   }
 
+  async function archive(id: string, messages: string): Promise<string> {
+    await mkdir(outputFolder(workspace), { recursive: true, mode: 0o700 });
+    await replaceFile(archivePath(id), Buffer.from(messages), { mode: 0o600 });
+    return archivePath(id);
+  }
+
   async function remove(doomed: readonly string[]): Promise<void> {
     try {
       for (const id of doomed) {
         await log(id).remove();
-        await rm(archivePath(workspace, id), { force: true });
+        await rm(archivePath(id), { force: true });
       }
     } finally {
       // The indexes hold text of the conversations too.
@@ -70,7 +78,7 @@ export function createStore(workspace: Workspace): Store {
     }
   }
 
-  return { log, ids, remove, digests: (digest) => inTurn(() => digests(digest)) };
+  return { log, ids, archive, remove, digests: (digest) => inTurn(() => digests(digest)) };
 }
 
 async function listLogs(folder: string): Promise<{ id: string; size: number; updatedAt: number }[]> {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { contextUse } from "../../src/core/context/meter";
 import { requestAt } from "../../src/core/session/history";
 import { story } from "../support/agent";
@@ -201,12 +202,16 @@ describe("compaction", () => {
     assert.equal(s.events("compaction").length, 3);
   });
 
-  it("keeps a long paste by a reference that leads to all of it", async () => {
+  it("keeps a long paste by a reference that leads to all of it, in a private file", async () => {
     const paste = `${RULE}\n${source(99, 500)}`;
     const s = await story(explorer(20, 16_384).options);
     assert.deepEqual(await s.send(paste), { reason: "done" });
     const [, path] = /the whole message is in (\S+)\]/.exec(textOf(s.server.requests.at(-1)))!;
     assert.ok(readFileSync(path!, "utf8").includes(paste));
+    assert.deepEqual(
+      [dirname(path!), path!].map((each) => statSync(each).mode & 0o777),
+      [0o700, 0o600],
+    );
   });
 
   it("keeps what it carried over when the next message is dropped for moderation", async () => {

@@ -1,9 +1,7 @@
-import { join } from "node:path";
 import type { Agent } from "../agent/agent";
-import { outputFolder } from "../commands/output-folder";
 import type { EventOf } from "../session/events";
 import { State } from "../session/state";
-import { displayPath, type Workspace } from "../workspace";
+import { displayPath } from "../workspace";
 import { estimateTokens } from "./tokens";
 import { describeFacts } from "./user-message";
 import { shorten } from "./window";
@@ -36,10 +34,9 @@ export async function carryOver(
     return event && "text" in event ? [{ seq, text: event.text }] : [];
   });
 
-  const archive = archivePath(host.workspace, session.id);
   const archived = new Map([...pinned, ...messages].map((message) => [message.seq, message]));
   const whole = [...archived.values()].map(wholeMessage).join("\n\n");
-  await host.files.writeBytes(archive, Buffer.from(whole));
+  const archive = await host.store.archive(session.id, whole);
   const fit = (text: string, tokens: number) => shorten(text, tokens, `the whole message is in ${archive}`);
 
   const files = [...state.changedFiles].map((path) => displayPath(host.workspace, path));
@@ -59,11 +56,6 @@ export async function carryOver(
   };
   const tagged = Object.entries(sections).flatMap(([tag, text]) => (text ? [`<${tag}>\n${text}\n</${tag}>`] : []));
   return ["Earlier steps were removed to make room. Carry on from here without redoing them.", ...tagged].join("\n");
-}
-
-/** Where the model can read the messages that a compaction could not carry whole. It is rewritten from the log. */
-export function archivePath(workspace: Workspace, id: string): string {
-  return join(outputFolder(workspace), `${id}-messages.md`);
 }
 
 /** The first and the latest message always, then as many as fit, newest first. */
