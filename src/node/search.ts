@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import type { Host } from "../core/host";
-import { globFilter } from "../core/search/globs";
+import { type GlobFilter, globFilter } from "../core/search/globs";
 import type { Hit, Query, Search } from "../core/tools/search";
 import { displayPath, isInside } from "../core/workspace";
 import type { NodeOptions } from "./host";
@@ -38,8 +38,16 @@ export function createSearch(host: Host, options: NodeOptions): Search {
     await Promise.all([pass(encoding, false), withBom.size > 0 && pass([], true)]);
   }
 
-  async function files(folder: string, glob: string | undefined, signal: AbortSignal): Promise<string[]> {
-    const filter = globFilter(glob);
+  /** Models write `include` from the workspace's root as often as from the folder that they search. */
+  function includeFilter(folder: string, include: string | undefined): GlobFilter {
+    const { names, matches } = globFilter(include);
+    const fromRoot = `${displayPath(host.workspace, folder)}/`;
+    return { names, matches: (name) => matches(name, fromRoot + name) };
+  }
+
+  const isFileAt = async (path: string) => (await host.files.stat(path))?.kind === "file";
+
+  async function list(folder: string, filter: GlobFilter, signal: AbortSignal): Promise<string[]> {
     const found: string[] = [];
     const args = [...WALK, ...typeFlags(filter.names), "--files", "."];
     await run({ args, cwd: folder, record: PATH_RECORD, signal }, ([path = ""]) => {
@@ -49,23 +57,20 @@ export function createSearch(host: Host, options: NodeOptions): Search {
   }
 
   async function count(query: Query, report: (path: string, count: number) => void, signal: AbortSignal) {
-    const isFile = (await host.files.stat(query.path))?.kind === "file";
+    const isFile = await isFileAt(query.path);
     const [cwd, target] = isFile ? [dirname(query.path), `./${basename(query.path)}`] : [query.path, "."];
-    const filter = globFilter(isFile ? undefined : query.include);
-    // Models write `include` from the workspace's root as often as from `path`.
-    const fromRoot = `${displayPath(host.workspace, cwd)}/`;
+    const filter = includeFilter(cwd, isFile ? undefined : query.include);
     const base = join(cwd, sep);
     const edited = new Set(host.editor?.buffers.unsavedPaths());
-    const wanted = (name: string) => filter.matches(name, fromRoot + name);
     const what = { args: [...COUNT, `--regexp=${query.pattern}`], cwd, record: COUNT_RECORD, signal };
     await runDecoded(what, [...WALK, ...typeFlags(filter.names), target], ([name = "", matches]) => {
       const path = base + name.replaceAll("/", sep);
-      if (wanted(name) && !edited.has(path)) report(path, Number(matches));
+      if (filter.matches(name) && !edited.has(path)) report(path, Number(matches));
     });
     // As in the editor's own search, a file that is being edited counts even if it is ignored.
     for (const path of edited) {
       const name = relative(cwd, path).replaceAll(sep, "/");
-      if (!isInside(query.path, path) || !wanted(name) || name.split("/").includes(".git")) continue;
+      if (!isInside(query.path, path) || !filter.matches(name) || name.split("/").includes(".git")) continue;
       const buffer = { ...what, args: [...what.args, "-"], stdin: unsaved(path) };
       await run(buffer, ([, matches]) => report(path, Number(matches)));
     }
@@ -93,7 +98,13 @@ export function createSearch(host: Host, options: NodeOptions): Search {
     return found;
   }
 
-  return { files, count, hits };
+  return {
+    files: (folder, glob, signal) => list(folder, globFilter(glob), signal),
+    includesAny: async ({ path, include }, signal) =>
+      (await isFileAt(path)) || (await list(path, includeFilter(path, include), signal)).length > 0,
+    count,
+    hits,
+  };
 }
 
 /** A file type narrows the walk as `--glob` would, but does not bring ignored files back. */

@@ -45,6 +45,8 @@ describe("glob", () => {
     }
     assert.equal(await glob("src/app/[id]/*"), "src/app/[id]/页 面.tsx");
     assert.equal(await glob("./*.ts"), "top.ts");
+    for (const pattern of ["src/app", "**/app", "**/*.{tsx}"])
+      assert.equal(await glob(pattern), "src/app/[id]/页 面.tsx");
     assert.equal(await glob("*.ts", "dist"), "dist/a.ts");
     assert.equal(await glob("lib/**"), "No files match.");
     assert.equal(await glob("*", "lib"), "No such file or folder: lib");
@@ -84,7 +86,20 @@ describe("grep", () => {
     assert.match(await grep("call("), /^Invalid regex: unclosed group/);
     assert.equal(await grep("a\\nb"), "No matches. A pattern cannot span lines.");
     assert.equal(await grep("--files"), "a\n1: --files");
-    assert.equal(await grep("x", { include: "*.none" }), "No matches.");
+  });
+
+  it("tells an include that fits no file from text that is absent", async () => {
+    const { grep } = await searchStory(PROJECT);
+    assert.equal(await grep("needle", { include: ".ts" }), "No matches: no file fits include.");
+    for (const scope of [{ include: "*.ts" }, { path: "src", include: "src/*.ts" }, { path: "top.ts", include: "x" }]) {
+      assert.equal(await grep("absent", scope), "No matches.");
+    }
+  });
+
+  it("takes a folder's name in include for all that it holds", async () => {
+    const { grep } = await searchStory(PROJECT);
+    for (const include of [".github", "!src"])
+      assert.equal(await grep("needle", { include }), ".github/ci.yml\n1: needle");
   });
 
   it("gives 200 hits whole, and of more a sample with totals", async () => {

@@ -7,10 +7,16 @@ export interface GlobFilter {
   names: string[];
 }
 
-/** Reads a glob as people write them: `*.ts`, `src/**`, `*.{js,ts}`, `*.js,*.ts` or `!*.min.js`. */
+/** A plain name with no extension, such as `src` or `.github`. */
+const MAY_BE_FOLDER = /(^|\/)\.?[^/.*?]+$/;
+
+/** Reads a glob as people write them: `*.ts`, `src/**`, `src`, `*.{js,ts}`, `*.js,*.ts` or `!*.min.js`. */
 export function globFilter(glob: string | undefined): GlobFilter {
   const globs = glob?.trim() ? braceExpand(glob.includes(",") ? `{${glob},}` : glob) : [];
-  const all = globs.map((each) => each.trim()).filter(Boolean);
+  // Braces around a single choice are left as they are by the expansion.
+  const all = globs
+    .flatMap((each) => [...new Set([each.trim(), each.trim().replace(/\{(\w+)\}/g, "$1")])])
+    .filter(Boolean);
   const wanted = all.filter((each) => !each.startsWith("!"));
   const include = wanted.flatMap(readings);
   const exclude = all.filter((each) => each.startsWith("!")).flatMap((each) => readings(each.slice(1)));
@@ -20,7 +26,9 @@ export function globFilter(glob: string | undefined): GlobFilter {
       const fits = (pattern: Minimatch) => forms.some((form) => pattern.match(form));
       return (include.length === 0 || include.some(fits)) && !exclude.some(fits);
     },
-    names: names.every((name) => /^[\w.*-]+$/.test(name) && !name.includes("**")) ? names : [],
+    names: names.every((name) => /^[\w.*-]+$/.test(name) && !name.includes("**") && !MAY_BE_FOLDER.test(name))
+      ? names
+      : [],
   };
 }
 
@@ -30,7 +38,9 @@ function readings(glob: string): Minimatch[] {
   const options = { dot: true, nocomment: true, platform: "linux" } as const;
   // Folders such as app/[id] are common, so brackets count as themselves too.
   const forms = new Set([anchored, anchored.replace(/[[\]]/g, "[$&]")]);
-  return [...forms].map((each) => new Minimatch(each, options));
+  return [...forms]
+    .flatMap((each) => (MAY_BE_FOLDER.test(each) ? [each, `${each}/**`] : each))
+    .map((each) => new Minimatch(each, options));
 }
 
 /** Parts a glob into the folder that it spells out and the rest, which stays anchored to that folder. */

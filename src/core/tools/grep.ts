@@ -31,7 +31,11 @@ export const grepTool = defineTool({
       async run({ signal }) {
         const tally: Tally = { files: new Map(), total: 0, withheld: new Set() };
         await Promise.all(places.map((place) => count(host, { pattern, path: place, include }, tally, signal)));
-        const parts = [await describe(host, pattern, tally, outputLimit, signal), describeWithheld(tally.withheld)];
+        const found =
+          tally.total > 0
+            ? await describe(host, pattern, tally, outputLimit, signal)
+            : await describeNothing(host, { pattern, include }, places, signal);
+        const parts = [found, describeWithheld(tally.withheld)];
         const summary = tally.total === 1 ? t("1 match") : t("{0} matches", tally.total);
         return { text: parts.filter(Boolean).join("\n"), summary };
       },
@@ -67,6 +71,20 @@ async function count(host: Host, query: Query, tally: Tally, signal: AbortSignal
   if (!host.workspace.roots.some((root) => isInside(root, path))) tally.withheld.add("any .env or key");
 }
 
+/** A search that could never have matched must not pass for proof that the text is absent. */
+async function describeNothing(
+  host: Host,
+  { pattern, include }: Omit<Query, "path">,
+  places: readonly string[],
+  signal: AbortSignal,
+): Promise<string> {
+  if (/\\n|\n/.test(pattern)) return "No matches. A pattern cannot span lines.";
+  for (const path of places) {
+    if (!include || (await host.search.includesAny({ path, include }, signal))) return "No matches.";
+  }
+  return "No matches: no file fits include.";
+}
+
 async function describe(
   host: Host,
   pattern: string,
@@ -74,7 +92,6 @@ async function describe(
   maxChars: number,
   signal: AbortSignal,
 ): Promise<string> {
-  if (total === 0) return /\\n|\n/.test(pattern) ? "No matches. A pattern cannot span lines." : "No matches.";
   const whole = total <= MAX_WHOLE;
   const chosen = await least(files, whole ? MAX_WHOLE : SAMPLE.files, (a, b) => byName(a[0], b[0]));
   const limit = whole || chosen.length === 1 ? MAX_WHOLE : Math.ceil(SAMPLE.hits / chosen.length);

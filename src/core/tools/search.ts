@@ -4,6 +4,8 @@ export interface Search {
   files(folder: string, glob: string | undefined, signal: AbortSignal): Promise<string[]>;
   /** Reports each file that matches, by absolute path, with its number of matching lines. Unsaved text counts. */
   count(query: Query, report: (path: string, count: number) => void, signal: AbortSignal): Promise<void>;
+  /** Whether `count` would have any file to search. */
+  includesAny(scope: Omit<Query, "pattern">, signal: AbortSignal): Promise<boolean>;
   /** The first `limit` matching lines of each file. */
   hits(pattern: string, paths: string[], limit: number, signal: AbortSignal): Promise<Map<string, Hit[]>>;
 }
