@@ -36,6 +36,7 @@ describe("running a command", () => {
     assert.equal(await bash("kill -9 $$"), "[exit 137]");
     assert.match(await bash("ls", { workdir: "nowhere" }), /No such folder: nowhere/);
     assert.match(await bash("echo 'open"), /\[exit 2\]$/);
+    assert.match(await bash(`echo ${"word ".repeat(4e5)}`), /^The command is too long for the system/);
     const failed = await call("bash", { command: "printf oops >&2; exit 3" });
     assert.deepEqual([failed.text, failed.outcome, failed.summary], ["oops\n[exit 3]", "error", "exit 3"]);
   });

@@ -6,10 +6,10 @@ const FAILURE = new RegExp(
     String.raw`\b(?:errors?|fail(?:s|ed|ing|ures?)?|fatal|panic(?:ked)?|traceback|aborted|segmentation fault|core dumped|critical|assertion|data race|deadlock|out of memory)\b`,
     String.raw`(?:error|exception)(?::|$| \[| in thread)`,
     String.raw`\bnot ok\b|\berr!|undefined reference|not found|permission denied|no such file|timed out`,
-    String.raw`^(?:killed$|conflict \(|g?make.{0,6}: \*\*\* )|\w+sanitizer:`,
+    String.raw`^(?:killed$|conflict \(|g?make.{0,6}: \*\*\* )|\wsanitizer:`,
     "[✖✗✘❌●]|错误|失败|异常",
     // Mocha numbers its failures, pytest marks them with E, and Vitest with a cross.
-    String.raw`^ {2,16}\d+\) |^E {3}|^ {0,16}× `,
+    String.raw`^ {2,16}\d+\) |^E {3}|^ {0,16}\xd7 `,
   ].join("|"),
   "im",
 );

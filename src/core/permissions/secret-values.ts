@@ -15,7 +15,7 @@ const PLACEHOLDER = /^(\$\{.*\}|\$[A-Z_][A-Z_\d]*|\$\(.*\)|\{.*\}|<.*>|%\w+%?|%\
 const ASSIGNMENT =
   /^[ \t]*(?:#[ \t]*)?(?:export[ \t]+|set[ \t]+)?([\p{L}\w.-]+)[ \t]*(?:=|:[ \t])[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|([^\r\n]*))/gmsu;
 const FIELD =
-  /([\w-]+)["']?[ \t]*[:=][ \t]*(?:"((?:\\.|[^"\\\r\n])*)"|'([^'\r\n]*)'|([^\s"'{[][^\r\n]*))|\b(password)[ \t]+(\S+)/g;
+  /(?<![\w-])([\w-]+)["']?[ \t]*[:=][ \t]*(?:"((?:\\.|[^"\\\r\n])*)"|'([^'\r\n]*)'|([^\s"'{[][^\r\n]*))|\b(password)[ \t]+(\S+)/g;
 
 /** The values in a secret file that deserve a mask, each with the name that the mask will show. */
 export function secretValues(path: string, text: string): Entry[] {

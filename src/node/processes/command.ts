@@ -5,6 +5,7 @@ import type { Invocation } from "../../core/commands/platform";
 import type { Command, CommandRequest, Exit, Intrusion, Stopper } from "../../core/commands/shell";
 import { plainTextDecoder } from "../../core/commands/text";
 import { Emitter } from "../../core/emitter";
+import { codeOf } from "../../core/errors";
 import { openPipe } from "./pipes";
 import type { ProcessTree, ProcessTrees } from "./tree";
 
@@ -31,7 +32,8 @@ export async function startCommand(
   } catch (error) {
     pipe?.reader.destroy();
     await settle();
-    throw error;
+    if (codeOf(error) !== "E2BIG") throw error;
+    throw new Error("The command is too long for the system. Write its text to a file first.");
   } finally {
     if (pipe) closeSync(pipe.writeFd);
   }

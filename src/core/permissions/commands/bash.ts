@@ -102,19 +102,21 @@ interface Piece {
 
 /** The words that one word's braces make. What cannot be known before it runs is added to `doubts`. */
 function wordsOf(word: Bash.Word, source: string, doubts: Step[]): Word[] {
-  let words: Piece[][] = [[]];
+  let words = [{ value: "", glob: "", wild: false }];
   for (const choices of word.parts?.map((part) => piecesOf(part, source, doubts)) ?? [[{ text: word.value }]]) {
     if (words.length * choices.length > MAX_BRACE_WORDS) {
       doubts.push(unclear("expansion", word.text));
       return [{ value: word.value }];
     }
-    words = words.flatMap((start) => choices.map((choice) => [...start, choice]));
+    words = words.flatMap((start) =>
+      choices.map(({ text, wild = false }) => ({
+        value: start.value + text,
+        glob: start.glob + (wild ? text : escapeGlob(text)),
+        wild: start.wild || wild,
+      })),
+    );
   }
-  return words.map((pieces) => {
-    const value = pieces.map(({ text }) => text).join("");
-    if (!pieces.some(({ wild }) => wild)) return { value };
-    return { value, glob: pieces.map(({ text, wild }) => (wild ? text : escapeGlob(text))).join("") };
-  });
+  return words.map(({ value, glob, wild }) => (wild ? { value, glob } : { value }));
 }
 
 /** The texts that a part of a word may stand for: one, unless it is in braces. */
