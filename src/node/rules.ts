@@ -6,7 +6,7 @@ import { isWellFormed, parseRule, type RuleSet } from "../core/permissions/rules
 import { workingFolder } from "../core/workspace";
 import { claudeSettings } from "./claude-settings";
 import type { ConsentSubject } from "./consent";
-import { readSettingsFile, type SettingsFile } from "./settings-file";
+import { placeOf, readSettingsFile, type SettingsFile } from "./settings-file";
 import { StoredRecord } from "./stored-record";
 
 /** The rules of one file. */
@@ -68,10 +68,13 @@ export class RuleFiles {
     const list = (name: "allow" | "ask" | "deny") => {
       const entries = [lists[name] ?? []].flat();
       const texts = entries.filter((entry) => typeof entry === "string");
-      if (texts.length < entries.length) problem ??= t("{0}: permissions.{1} must be a list of strings.", path, name);
+      const place = (...index: number[]) => placeOf(path, source, ["permissions", name, ...index]);
+      if (texts.length < entries.length)
+        problem ??= t("{0}: permissions.{1} must be a list of strings.", place(), name);
       // A slip in an allow rule shows itself as a question. One in a deny rule would go unnoticed.
       const slip = name === "allow" ? undefined : texts.find((text) => !isWellFormed(text));
-      if (slip) problem ??= t("{0}: {1} is not a rule. Write it as Tool or Tool(pattern).", path, slip);
+      if (slip)
+        problem ??= t("{0}: {1} is not a rule. Write it as Tool or Tool(pattern).", place(entries.indexOf(slip)), slip);
       return texts.map((text) => parseRule(text, anchors, name !== "allow"));
     };
     const [deny, ask, allow] = [list("deny"), list("ask"), list("allow")];

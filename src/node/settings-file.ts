@@ -1,6 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { t } from "@vscode/l10n";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import {
+  findNodeAtLocation,
+  type JSONPath,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 import { codeOf, messageOf } from "../core/errors";
 
 export interface SettingsFile {
@@ -8,6 +15,7 @@ export interface SettingsFile {
   readonly value: Readonly<Record<string, unknown>>;
   /** What is wrong with the file, with its name and line, for the user. */
   readonly problem?: string;
+  readonly text?: string;
 }
 
 const MAX_BYTES = 2 * 1024 * 1024;
@@ -44,7 +52,19 @@ export function parseSettings(path: string, text: string): SettingsFile {
   const isObject = typeof parsed === "object" && !Array.isArray(parsed);
   const value = isObject ? parsed : {};
   const [error] = errors;
-  if (!error) return isObject ? { value } : { value, problem: t("{0} must hold a JSON object.", path) };
-  const line = text.slice(0, error.offset).split(/\r\n?|\n/).length;
+  if (!error) return isObject ? { value, text } : { value, problem: t("{0} must hold a JSON object.", path) };
+  const line = lineAt(text, error.offset);
   return { value, problem: t("{0}, line {1}: not valid JSON ({2}).", path, line, printParseErrorCode(error.error)) };
+}
+
+/** The file's name and the line of the value under these keys, for a message about that value. */
+export function placeOf(path: string, { text = "" }: SettingsFile, keys: JSONPath): string {
+  const root = parseTree(text);
+  const node = root && findNodeAtLocation(root, keys);
+  if (node) return t("{0}, line {1}", path, lineAt(text, node.offset));
+  return keys.length > 1 ? placeOf(path, { value: {}, text }, keys.slice(0, -1)) : path;
+}
+
+function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split(/\r\n?|\n/).length;
 }

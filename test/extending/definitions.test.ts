@@ -23,6 +23,12 @@ describe("front matter", () => {
   it("names the line of a fault", async () => {
     await assert.rejects(splitFrontMatter("---\nname: a\ntools: [Read, Grep\n---\n"), /line 3/);
     await assert.rejects(splitFrontMatter("\n---\nname: a\n"), /line 2: .*no closing/);
+    await assert.rejects(splitFrontMatter("---\ntools：Read\n---\n"), /line 2: .*name: value/);
+  });
+
+  it("may be empty, or copied from a web page", async () => {
+    assert.deepEqual(await splitFrontMatter("---\n# None\n---\nBody"), { fields: {}, body: "Body" });
+    assert.deepEqual((await splitFrontMatter("---\ntools:\u00a0Read\n---\n")).fields, { tools: "Read" });
   });
 });
 

@@ -72,6 +72,13 @@ describe("hooks", () => {
     });
   }
 
+  it("that are broken are reported with their line, and the rest still run", async () => {
+    const s = await hooked('{"hooks": {"Stop": [{"hooks": [\n{"command": "touch ran"},\n{"comand": "x"}]}]}}');
+    await s.send();
+    assert.match(s.events("notice")[0]!.text, /settings\.json, line 3: a Stop hook was not loaded/);
+    assert.ok(existsSync(s.path("ran")));
+  });
+
   it("change a call's input, and the user is asked about the changed call", async () => {
     const json = settings("PreToolUse", printing({ hookSpecificOutput: { updatedInput: { command: "touch other" } } }));
     const s = await hooked(json, { model: [touch], settings: { approve: "none" }, approvals: ["accept"] });

@@ -85,7 +85,7 @@ describe("MCP", function () {
       s.results()[1]!.changed!.map(({ path }) => path),
       [s.path("b.txt")],
     );
-    assert.match(s.events("notice")[0]!.text, /mcp\.json: the MCP server bad/);
+    assert.match(s.events("notice")[0]!.text, /mcp\.json, line 3: the MCP server bad/);
   });
 
   it("adds under 500 tokens for 80 tools, and keeps the prefix when a server is late, grows or dies", async () => {
@@ -166,6 +166,12 @@ describe("MCP", function () {
       await s.host.secrets.mask(Object.values(env).join(" ")),
       "[masked:API_KEY] certs/development 10000000",
     );
+  });
+
+  it("says so when a file's servers are not under their key", async () => {
+    const s = await withServers({}, { files: { ".mcp.json": JSON.stringify({ a: crowded }) } });
+    await s.send();
+    assert.match(s.events("notice")[0]!.text, /\.mcp\.json: put the servers under mcpServers/);
   });
 
   it("tells the model why a server did not start, and names the line of a broken file", async () => {

@@ -144,6 +144,14 @@ describe("rules", () => {
     assert.deepEqual(["a.sql", "a.ts"].map(path).map(host.gate.hiddenFiles()), [true, false]);
   });
 
+  it("applies a deny rule in any case, and reports one with full-width brackets", async () => {
+    const { running, host } = await gateStory({
+      files: claude({ deny: ["bash(make:*)", "read(a.sql)", "Bash（ls）"] }),
+    });
+    await expectAll(running, { "make all": "deny", "cat a.sql": "deny", pwd: "run" });
+    assert.match(host.gate.problems().join(), /settings\.json, line 1: Bash（ls） is not a rule/);
+  });
+
   it("covers a secret or protected file only by a rule that names it", async () => {
     const outside = tempFolder();
     const allow = ["Read", "Edit(**)", "Read(./.env.test)", `Read(/${outside}/**)`, "Read(~/notes/*)"];
@@ -245,6 +253,6 @@ describe("rules", () => {
     assert.match(events("notice")[0].text, /settings\.local\.json, line 4: not valid JSON/);
     writeFiles(folder, { ".claude/settings.local.json": saved.replace("Bash(a)", "Bash(a") });
     await running("a");
-    assert.match(events("notice")[1].text, /Bash\(a is not a rule/);
+    assert.match(events("notice")[1].text, /line 3: Bash\(a is not a rule/);
   });
 });

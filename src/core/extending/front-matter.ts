@@ -11,15 +11,19 @@ export async function splitFrontMatter(text: string): Promise<{ fields: Fields; 
   const closing = /^---[ \t]*$/m.exec(rest);
   if (!closing) throw new Error(t("line {0}: the front matter has no closing ---.", linesBefore));
 
-  const { parseDocument } = await import("yaml");
+  const { isMap, parseDocument } = await import("yaml");
   const parse = (yaml: string) => parseDocument(yaml, { schema: "failsafe", uniqueKeys: false });
-  const yaml = rest.slice(0, closing.index);
+  // Text that was copied from a web page has no-break spaces, which YAML takes for letters.
+  const yaml = rest.slice(0, closing.index).replaceAll("\u00a0", " ");
   const strict = parse(yaml);
   const document = strict.errors.length > 0 ? parse(protectProse(yaml)) : strict;
   const [error] = document.errors.length > 0 ? strict.errors : [];
   if (error) {
     const line = Math.min(error.linePos?.[0].line ?? 1, yaml.split("\n").length - 1);
     throw new Error(t("line {0}: the front matter is not valid YAML ({1}).", linesBefore + line, error.code));
+  }
+  if (document.contents && !isMap(document.contents)) {
+    throw new Error(t("line {0}: the front matter must be lines of the form name: value.", linesBefore + 1));
   }
   return { fields: Object(document.toJS()), body: rest.slice(closing.index + closing[0].length).trim() };
 }

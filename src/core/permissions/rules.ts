@@ -16,7 +16,8 @@ export interface RuleSet extends Record<"allow" | "ask" | "deny", readonly Rule[
   adopted?(): Promise<boolean>;
 }
 
-const RULE = /^([^()\s]+)\s*(?:\((.*)\))?$/s;
+/** A bracket from a Chinese keyboard must not pass for part of a tool's name. */
+const RULE = /^([^()（）\s]+)\s*(?:\((.*)\))?$/s;
 
 export function isWellFormed(text: string): boolean {
   return RULE.test(text.trim());
@@ -43,6 +44,8 @@ export class ConversationRules implements Fold {
   }
 }
 
+const TOOLS = ["Bash", "PowerShell", "Read", "Edit", "Write", "WebFetch", "Agent"];
+
 type Matcher = (subject: Subject) => boolean;
 
 function matcherFor(tool: string, pattern: string | undefined, anchors: Anchors, restricts: boolean): Matcher {
@@ -63,7 +66,9 @@ function matcherFor(tool: string, pattern: string | undefined, anchors: Anchors,
       return wrapper.length > 0 && matches([...wrapper, ...words]) && (restricts || !matches([...wrapper, "?"]));
     };
   };
-  switch (tool) {
+  // A rule that forbids `bash(rm:*)`, as Reins itself spells the tool, must not silently forbid nothing.
+  const spelled = restricts ? TOOLS.find((name) => name.toLowerCase() === tool.toLowerCase()) : undefined;
+  switch (spelled ?? tool) {
     case "Bash":
       return commands("bash");
     case "PowerShell":

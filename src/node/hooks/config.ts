@@ -4,7 +4,7 @@ import { messageOf } from "../../core/errors";
 import type { Workspace } from "../../core/workspace";
 import { claudeSettings, type SettingsPlace } from "../claude-settings";
 import type { ConsentSubject } from "../consent";
-import { readSettingsFile, type SettingsFile } from "../settings-file";
+import { placeOf, readSettingsFile, type SettingsFile } from "../settings-file";
 
 export type Hook = z.infer<ReturnType<typeof hookSchema>> & { event: string; matcher: string; project: string };
 
@@ -56,16 +56,17 @@ function parseHooks(source: SettingsFile, { path, project, fromRepository }: Set
   const problems = source.problem ? [source.problem] : [];
   // What could be made out of a broken file may not be what its author meant to run.
   for (const [event, groups] of Object.entries(source.problem ? {} : Object(source.value.hooks))) {
-    for (const group of [groups].flat().map(Object)) {
+    for (const [groupIndex, group] of [groups].flat().map(Object).entries()) {
       const matcher = String(group.matcher ?? "");
-      for (const entry of [group.hooks].flat().map(Object)) {
+      for (const [index, entry] of [group.hooks].flat().map(Object).entries()) {
         try {
           if ((entry.type ?? "command") !== "command") throw new Error(t("only command hooks are supported."));
           matcherOf(matcher);
           hooks.push({ ...hookSchema().parse(entry), event, matcher, project });
         } catch (error) {
           const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
-          problems.push(t("{0}: a {1} hook was not loaded: {2}", path, event, cause));
+          const place = placeOf(path, source, ["hooks", event, groupIndex, "hooks", index]);
+          problems.push(t("{0}: a {1} hook was not loaded: {2}", place, event, cause));
         }
       }
     }

@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { Host } from "../../core/host";
 import { workingFolder } from "../../core/workspace";
 import type { ConsentSubject } from "../consent";
-import { readSettingsFile } from "../settings-file";
+import { placeOf, readSettingsFile } from "../settings-file";
 
 /** As written: variables are filled in only once the user has agreed. */
 export type Launch = z.infer<ReturnType<typeof launchSchema>>;
@@ -19,11 +19,13 @@ export interface ServerConfig {
   consent?: ConsentSubject;
 }
 
+const FILES = [".mcp.json", ".vscode/mcp.json"];
+
 const launchSchema = () => {
   const values = z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).optional();
   return z
     .object({
-      type: z.enum(["stdio", "http", "streamable-http", "sse"]).optional(),
+      type: z.enum(["stdio", "http", "streamable-http", "streamableHttp", "sse"]).optional(),
       command: z.string().optional(),
       args: z.array(z.coerce.string()).optional(),
       cwd: z.string().optional(),
@@ -42,39 +44,50 @@ const launchSchema = () => {
     .refine(({ command, url }) => Boolean(command) !== Boolean(url), t("It needs either a command or a url."));
 };
 
+/** One place that names servers. */
+interface Source extends Pick<ServerConfig, "folder" | "inputs"> {
+  servers: unknown;
+  /** A repository's file. Absent for the user's own settings. */
+  path?: string;
+  /** Where a server is written, for a message about it. */
+  place(name: string): string;
+}
+
 /** The user's own servers come first, and keep their names against a repository's. */
 export function readServers(host: Host, onProblem: (text: string) => void): ServerConfig[] {
   const { workspace } = host;
+  const own: Source = {
+    servers: host.settings().mcpServers,
+    folder: workingFolder(workspace),
+    inputs: [],
+    place: () => "reins.mcpServers",
+  };
+  const files = workspace.roots.flatMap((folder) => FILES.flatMap((name) => readSource(folder, name, onProblem) ?? []));
   const found = new Map<string, ServerConfig>();
-  const add = (
-    source: string,
-    servers: unknown,
-    more: Pick<ServerConfig, "folder" | "inputs">,
-    fromRepository: boolean,
-  ) => {
+  for (const { servers, path, place, folder, inputs } of [own, ...files]) {
     for (const [name, entry] of Object.entries<Record<string, unknown>>(Object(servers))) {
       if (found.has(name) || entry?.disabled === true) continue;
       const { data: launch, error } = launchSchema().safeParse(entry);
-      if (error) onProblem(t("{0}: the MCP server {1} was not loaded. {2}", source, name, z.prettifyError(error)));
+      if (error) onProblem(t("{0}: the MCP server {1} was not loaded. {2}", place(name), name, z.prettifyError(error)));
       else
-        found.set(name, {
-          name,
-          launch,
-          ...more,
-          consent: fromRepository ? consentFor(source, name, launch) : undefined,
-        });
-    }
-  };
-  add("reins.mcpServers", host.settings().mcpServers, { folder: workingFolder(workspace), inputs: [] }, false);
-  for (const folder of workspace.roots) {
-    for (const path of [join(folder, ".mcp.json"), join(folder, ".vscode", "mcp.json")]) {
-      const { value, problem } = readSettingsFile(path);
-      if (problem) onProblem(problem);
-      else
-        add(path, value.mcpServers ?? value.servers, { folder, inputs: [value.inputs ?? []].flat().map(Object) }, true);
+        found.set(name, { name, launch, folder, inputs, consent: path ? consentFor(path, name, launch) : undefined });
     }
   }
   return [...found.values()];
+}
+
+function readSource(folder: string, name: string, onProblem: (text: string) => void): Source | undefined {
+  const path = join(folder, name);
+  const file = readSettingsFile(path);
+  if (file.problem) return void onProblem(file.problem);
+  const { inputs = [], $schema: _, ...rest } = file.value;
+  const key = ["mcpServers", "servers"].find((each) => rest[each]);
+  if (key) {
+    const place = (server: string) => placeOf(path, file, [key, server]);
+    return { servers: rest[key], path, place, folder, inputs: [inputs].flat().map(Object) };
+  }
+  if (Object.keys(rest).length > 0) onProblem(t("{0}: put the servers under mcpServers or servers.", path));
+  return undefined;
 }
 
 function consentFor(path: string, name: string, { command, args = [], url, ...rest }: Launch): ConsentSubject {
