@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import { sha256 } from "../core/hash";
 import type { Host } from "../core/host";
 import type { NodeOptions } from "./host";
-import { digest, StoredRecord } from "./stored-record";
+import { StoredRecord } from "./stored-record";
 
 /** Something from a repository or another agent's set-up that would widen what the agent may do. */
 export interface ConsentSubject {
@@ -28,7 +29,7 @@ export class Consents {
     if (subject.fromRepository && !this.host.workspace.trusted) return false;
     if (subject.fromRepository && this.options.trustRepository) return true;
     const { value, problem } = this.record(subject).read();
-    return !problem && value.content === digest(subject.detail) ? value.granted === true : undefined;
+    return !problem && value.content === sha256(subject.detail) ? value.granted === true : undefined;
   }
 
   async obtain(subject: ConsentSubject, conversation: string, signal: AbortSignal): Promise<boolean> {
@@ -45,7 +46,7 @@ export class Consents {
 
   /** Stores an answer, as when the user changes their mind. */
   set(subject: ConsentSubject, granted: boolean): Promise<void> {
-    return this.record(subject).update(() => ({ content: digest(subject.detail), granted }));
+    return this.record(subject).update(() => ({ content: sha256(subject.detail), granted }));
   }
 
   private async ask(subject: ConsentSubject, conversation: string, signal: AbortSignal): Promise<boolean> {

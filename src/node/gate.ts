@@ -13,7 +13,6 @@ export function createGate(host: Host, options: NodeOptions): Gate {
   const consents = new Consents(host, options);
   const flags = (options.allow ?? []).flatMap(rulesOfFlag);
   const parsed = new Map<string, Rule>();
-  const reported = new Set<string>();
 
   /** The rules of the command line and of the conversation, which a sub-agent shares. */
   function given(agent: Agent | undefined): RuleSet {
@@ -24,13 +23,6 @@ export function createGate(host: Host, options: NodeOptions): Gate {
       return rule;
     });
     return { allow, ask: [], deny: [] };
-  }
-
-  function report({ root: { session } }: Agent, { problem }: RuleFile): void {
-    if (!problem || reported.has(session.id + problem)) return;
-    reported.add(session.id + problem);
-    const text = t("{0} Until it is fixed, its allow rules are ignored and some deny rules may be missed.", problem);
-    session.append({ type: "notice", level: "warning", text });
   }
 
   return {
@@ -85,6 +77,11 @@ export function createGate(host: Host, options: NodeOptions): Gate {
       ];
     },
   };
+}
+
+function report({ root }: Agent, { problem }: RuleFile): void {
+  if (!problem) return;
+  root.warnOnce(t("{0} Until it is fixed, its allow rules are ignored and some deny rules may be missed.", problem));
 }
 
 /** `--allow` takes the first words of a command, or a whole rule. */

@@ -9,6 +9,8 @@ import { type Findings, SecretSurvey } from "./secret-survey";
 const MAX_FILE_BYTES = 1024 * 1024;
 /** Unless something has run, surveys take at most one part in this many of the time. */
 const SURVEY_SHARE = 50;
+/** A survey that shared the machine with a starting editor says little of what one costs. */
+const MAX_FRESH_MS = 10_000;
 
 export function createSecrets(host: Host, _options: NodeOptions): Secrets {
   const masker = new Masker();
@@ -25,7 +27,8 @@ export function createSecrets(host: Host, _options: NodeOptions): Secrets {
     const started = performance.now();
     freshUntil = Number.POSITIVE_INFINITY;
     const running = survey.run(host.workspace.roots).then((found) => {
-      if (latest === running) freshUntil = performance.now() + (performance.now() - started) * SURVEY_SHARE;
+      const now = performance.now();
+      if (latest === running) freshUntil = now + Math.min((now - started) * SURVEY_SHARE, MAX_FRESH_MS);
       return found;
     });
     latest = running;

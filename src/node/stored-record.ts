@@ -39,7 +39,3 @@ export class StoredRecord {
     });
   }
 }
-
-export function digest(text: string): string {
-  return sha256(text);
-}

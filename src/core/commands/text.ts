@@ -20,14 +20,12 @@ export function plainTextDecoder(): (bytes: Uint8Array) => string {
     // The escape that ends a title or a link is not the start of a new one.
     const start = text.lastIndexOf("\x1b", text.length - 2);
     const open = [start, text.length - 1].find(
-      (at) => at >= 0 && text.length - at < MAX_ESCAPE && isUnfinished(text.slice(at)),
+      (at) => at >= 0 && text.length - at < MAX_ESCAPE && UNFINISHED.test(text.slice(at)),
     );
     held = open === undefined ? "" : text.slice(open);
     return stripControls(text.slice(0, open));
   };
 }
-
-const isUnfinished = (sequence: string) => UNFINISHED.test(sequence);
 
 /** What a terminal would be left showing: of a line that was redrawn, the last drawing. */
 export function applyRedraws(text: string): string {

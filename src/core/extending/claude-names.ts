@@ -43,17 +43,12 @@ export function asClaudeCall(workspace: Workspace, { name, input }: HookedCall) 
     return { names: [`mcp__${fields.server}__${fields.name}`], input: Object(fields.arguments), restore };
   }
   const renames = Object.entries(FIELDS[name] ?? {});
+  const renamesBack = renames.map((pair) => pair.toReversed());
   if (typeof fields.file_path === "string") fields.file_path = resolvePath(workspace, fields.file_path);
   return {
     names: claudeNames(name),
     input: rename(fields, renames),
-    restore: (changed: object) => ({
-      ...fields,
-      ...rename(
-        changed,
-        renames.map(([ours, theirs]) => [theirs, ours]),
-      ),
-    }),
+    restore: (changed: object) => ({ ...fields, ...rename(changed, renamesBack) }),
   };
 }
 

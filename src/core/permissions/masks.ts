@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { Pacer } from "../changes/pacer";
+import { sha256 } from "../hash";
 import { isOrdinary, isSecretOnlyByName } from "./secret-values";
 
 const MASK = /\[masked:[\w.#-]+\]/g;
@@ -161,5 +161,5 @@ function labelOf(name: string): string {
 }
 
 function tag(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 6);
+  return sha256(text).slice(0, 6);
 }

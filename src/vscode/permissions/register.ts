@@ -14,7 +14,7 @@ interface Item extends vscode.QuickPickItem {
 
 export function registerPermissions(app: App): void {
   command(app, "manageRules", () => manageRules(app));
-  // The first request waits for this survey, so it is made while the user types.
+  // Masking the first message waits for this survey, so it is made while the user types.
   setImmediate(() => void app.host.secrets.files());
 }
 
