@@ -11,7 +11,7 @@ import { realPath, replaceFile, unlessMissing, writeBytes } from "./files";
 
 const FORMAT = "v1";
 
-export function createCheckpoints({ workspace }: Pick<Host, "workspace">, _options?: unknown): Checkpoints {
+export function createCheckpoints({ workspace }: Pick<Host, "workspace">): Checkpoints {
   const folder = join(workspace.dataHome, "checkpoints", FORMAT);
   const contents = new ContentStore(folder);
   const announcements = new Announcements(join(folder, "running"));

@@ -3,14 +3,13 @@ import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Files } from "../core/changes/files";
 import { codeOf } from "../core/errors";
-import type { Host } from "../core/host";
 import type { NodeOptions } from "./host";
 import { isRunning } from "./lock";
 
 /** Up to this size a blocking call is quicker than a trip through the thread pool. */
 export const SMALL_BYTES = 1 << 20;
 
-export function createFiles(_host: Host, options: Pick<NodeOptions, "encodingOf">): Files {
+export function createFiles(options: Pick<NodeOptions, "encodingOf">): Files {
   return {
     realPath: async (path) => realPath(path),
     async stat(path) {
