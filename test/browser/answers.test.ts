@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { eventually, launchReviewing, type Reviewing } from "../support/editor/reviewing";
 import { calls, fails, says } from "../support/model-server";
+import { newChat } from "../support/panel";
 
 const change = (file_path: string) => calls("edit", { file_path, old_string: "old", new_string: "new" });
 
@@ -42,7 +43,7 @@ describe("the rarer answers", () => {
     await editor.button("Always allow").click();
     await editor.button("In This Workspace").click();
     await ended();
-    await editor.command("Reins: New Chat");
+    await newChat(editor);
     await editor.panel.getByText("What shall we work on?").waitFor();
     assert.match(await (await editor.begin(run))(), /42/);
   });

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { eventually, launchReviewing, type Reviewing } from "../support/editor/reviewing";
 import { calls, callsAll, says } from "../support/model-server";
+import { newChat } from "../support/panel";
 
 const run = (command: string) => calls("bash", { command });
 const LINES = "one = old\n-\n-\ntwo = old\n-\n-\nthree = old\n-\n";
@@ -102,7 +103,7 @@ describe("answering the agent", () => {
     editor.server.script(run("touch older"), run("touch newer"), says("Newer done."), says("Older done."));
     await editor.send("The older task");
     await editor.card.getByText("touch older").waitFor();
-    await editor.command("Reins: New Chat");
+    await newChat(editor);
     await editor.panel.getByText("Waiting for you").waitFor();
     await editor.send("The newer task");
     await editor.card.getByText("touch newer").waitFor();

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Composing, launchComposing } from "../support/editor/composing";
 import { calls, gate, says } from "../support/model-server";
-import { seriousFindings, until } from "../support/panel";
+import { newChat, seriousFindings, until } from "../support/panel";
 
 describe("the history", () => {
   let editor: Composing;
@@ -67,10 +67,10 @@ describe("the history", () => {
   it("marks a conversation that is running, until it ends", async () => {
     const hold = gate();
     editor.server.script(says("At last.", { reasoning: "Slowly.", hold }));
-    await editor.command("Reins: New Chat");
+    await newChat(editor);
     await editor.send("A long task <b>in bold</b> whose title does not fit");
     await editor.button("Stop").waitFor();
-    await editor.command("Reins: New Chat");
+    await newChat(editor);
     await show();
     await entry("A long task <b>").getByText("Running").waitFor();
     hold.open();
@@ -129,7 +129,7 @@ describe("the history", () => {
     await view().getByRole("searchbox").press("Escape");
     await until(editor.hasCaret, true);
     await show();
-    await editor.command("Reins: New Chat");
+    await newChat(editor);
     await until(editor.hasCaret, true);
   });
 

@@ -27,9 +27,15 @@ let sum: number = Math.max(0, "0".length - 1);
 
 > Nothing else calls it.`;
 
-/** Also waits for the composer to take the focus, which would close a palette opened meanwhile. */
+/** Waits until the command has run and the composer has the focus, which would close a palette opened meanwhile. */
 export async function newChat(editor: Editor): Promise<void> {
+  const watch = await editor.panel.locator("body").evaluateHandle(() => ({
+    ran: new Promise<void>((resolve) =>
+      addEventListener("message", ({ data }) => data.type === "composer/focus" && resolve()),
+    ),
+  }));
   await editor.command("Reins: New Chat");
+  await watch.evaluate(({ ran }) => ran);
   await editor.panel.locator(".welcome").waitFor();
   await until(
     () => editor.panel.locator("body").evaluate("document.hasFocus() && document.activeElement.matches('textarea')"),

@@ -43,6 +43,7 @@ export async function launchReviewing({ settings, ...options }: SessionOptions) 
       await editor.send(`Task ${turns}`);
       return async () => {
         await panel.getByText(last).first().waitFor({ state: "attached" });
+        await button("Stop").waitFor({ state: "detached" });
         const history = server.requests.at(-1)!.turns;
         const results = history.slice(history.findLastIndex((turn) => turn.role === "assistant") + 1);
         return results.map((turn) => turn.text).join("\n");
