@@ -5,7 +5,7 @@ import type { Step, Trace } from "./trace";
 
 /** A step as the trace shows it, in the editor and on the terminal alike. */
 export function describeStep(step: Step) {
-  const { kind, call, clearance, tokens } = step;
+  const { kind, call, clearance } = step;
   const outcomes: Record<string, string> = {
     ok: t("ok"),
     failed: t("failed"),
@@ -36,17 +36,17 @@ export function describeStep(step: Step) {
     detail: [step.detail, marks.length > 0 && `(${marks.join(", ")})`].filter(Boolean).join(" "),
     duration,
     firstToken: call?.firstTokenMs === undefined ? "" : formatDuration(call.firstTokenMs),
-    tokens:
-      kind === "hook"
-        ? ""
-        : call
-          ? [call.usage.cached, call.usage.uncached, call.usage.output].map(formatTokens).join(" / ")
-          : `≈${formatTokens(tokens)}`,
+    tokens: describeTokens(step),
     cost: call || cost === formatCost({}) ? cost : `(${cost})`,
     outcome: outcomes[step.outcome] ?? step.outcome,
     approval: clearance ? approvals[clearance] : "",
     miss: call?.shortfall ? describeShortfall(call.shortfall) : "",
   };
+}
+
+function describeTokens({ kind, call, tokens }: Step): string {
+  if (call) return [call.usage.cached, call.usage.uncached, call.usage.output].map(formatTokens).join(" / ");
+  return kind === "hook" ? "" : `≈${formatTokens(tokens)}`;
 }
 
 export function traceLegend(): string {

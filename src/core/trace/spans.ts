@@ -47,13 +47,14 @@ export function spansOf({ id, steps }: Trace): object[] {
           "reins.cost.currency": currency,
           "reins.outcome": step.outcome,
           "reins.sub_agent": step.log > 0 || undefined,
+          "error.type": failed ? "_OTHER" : undefined,
         };
         return {
-          ...{ traceId, spanId: idOf(`${step.log} ${step.seq}`, 16), parentSpanId, ...named },
-          ...span(step.start, step.start + step.durationMs, {
-            ...{ ...attributes, ...common },
-            "error.type": failed ? "_OTHER" : undefined,
-          }),
+          traceId,
+          spanId: idOf(`${step.log} ${step.seq}`, 16),
+          parentSpanId,
+          ...named,
+          ...span(step.start, step.start + step.durationMs, { ...attributes, ...common }),
           ...(failed && { status: { code: ERROR } }),
         };
       }),

@@ -118,30 +118,20 @@ async function stepsOf(events: Log, log: number, present: Set<string>): Promise<
       steps.push({ number: 0, kind: "hook", log, seq, rewound, ...ran, tokens: 0, cost: {} });
     } else if (event.type === "result" || event.type === "user") {
       const { tokens = 0, cost = {}, firstCall: request = latestCall } = carrying.get(seq) ?? {};
-      const {
-        name = "",
-        durationMs = 0,
-        outcome = "",
-        clearance,
-        title = event.text,
-      } = event.type === "result" ? event : {};
-      const [kind, start, detail] = [
-        event.type === "user" ? "user" : "tool",
-        at - durationMs,
-        firstLine(title, 200),
-      ] as const;
+      const result = event.type === "result" ? event : undefined;
+      const durationMs = result?.durationMs ?? 0;
       steps.push({
         number: 0,
-        kind,
+        kind: result ? "tool" : "user",
         log,
         seq,
         rewound,
-        start,
+        start: at - durationMs,
         durationMs,
-        name,
-        detail,
-        outcome,
-        clearance,
+        name: result?.name ?? "",
+        detail: firstLine(result?.title ?? event.text, 200),
+        outcome: result?.outcome ?? "",
+        clearance: result?.clearance,
         tokens,
         cost,
         request,
