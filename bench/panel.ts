@@ -57,6 +57,7 @@ async function measureRound(editor: Editor, model: Model, round: number) {
   await newChat(editor);
   await editor.reload();
   await editor.openPanel();
+  await editor.panel.locator(".welcome").waitFor();
   await editor.panel.locator("body").evaluate(readFileSync(join(__dirname, "panel-probe.js"), "utf8"));
   // The editor's own start-up goes on for a while.
   await setTimeout(4000);

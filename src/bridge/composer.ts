@@ -82,6 +82,7 @@ export type ComposerToHost =
   | {
       type:
         | "composer/stop"
+        | "composer/typing"
         | "composer/sendQueued"
         | "composer/compact"
         | "composer/cancelEdit"

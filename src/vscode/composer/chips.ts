@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { type Chip, EDITOR_CHIP, type Source } from "../../bridge/composer";
 import { Emitter } from "../../core/emitter";
+import { oneAtATime } from "../../core/one-at-a-time";
 import type { App } from "../app";
 import { ActiveEditor } from "./active-editor";
 import { currentEditor } from "./editor-context";
@@ -12,7 +13,7 @@ import { chipFor, showSource } from "./sources";
 export class AttachedChips {
   private attached: { source: Source; chip: Chip }[] = [];
   /** Sources are read one after another, so that they keep their order and a quick Enter waits for them. */
-  private reading: Promise<unknown> = Promise.resolve();
+  private readonly inOrder = oneAtATime();
   private readonly editor: ActiveEditor;
   private readonly changed = new Emitter();
 
@@ -39,26 +40,23 @@ export class AttachedChips {
 
   /** Rejects with the reason when the source cannot be read. */
   add(coming: Source | Promise<Source>): Promise<void> {
-    const [arrival, earlier] = [Promise.resolve(coming), this.reading];
-    const added = Promise.allSettled([arrival, earlier]).then(async () => {
-      const source = await arrival;
+    // A failure is reported in its turn, and is not unhandled until then.
+    void Promise.allSettled([coming]);
+    return this.inOrder(async () => {
+      const source = await coming;
       if (this.has(source)) return;
       const chip = { ...(await chipFor(this.app, source)), id: randomUUID() };
       this.set([...this.attached, { source, chip }]);
     });
-    this.reading = added.catch(() => {});
-    return added;
   }
 
   /** Empties the list of what has been added so far. What is added from now on stays. */
   clear(): Promise<Source[]> {
-    const cleared = this.reading.then(() => {
+    return this.inOrder(() => {
       const { sources } = this;
       this.set([]);
       return sources;
     });
-    this.reading = cleared;
-    return cleared;
   }
 
   /** Empties the list for a message, and adds what rides along from the editor. */

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Source } from "../../bridge/composer";
 import type { Agent } from "../../core/agent/agent";
 import { Emitter } from "../../core/emitter";
+import { oneAtATime } from "../../core/one-at-a-time";
 import type { UserInput } from "../../core/session/events";
 import { State } from "../../core/session/state";
 import type { App } from "../app";
@@ -39,7 +40,7 @@ interface Posted extends Draft {
 export class Outbox {
   private posted: Posted[] = [];
   /** Messages reach the agent in the order they were written, however long their attachments take to read. */
-  private handingOver: Promise<unknown> = Promise.resolve();
+  private readonly inOrder = oneAtATime();
   private readonly watched = new WeakSet<Agent>();
   private readonly changed = new Emitter();
 
@@ -89,7 +90,9 @@ export class Outbox {
       this.changed.emit();
     });
     const addressee = replaces?.agent ?? conversations.addressee();
-    const ready = Promise.allSettled([addressee, gathered, this.handingOver]).then(async () => {
+    const settled = Promise.allSettled([addressee, gathered]);
+    const ready = this.inOrder(async () => {
+      await settled;
       const agent = await addressee;
       const content = await readSources(this.app, message.sources);
       if (replaces && !(await rewindForEdit(agent, replaces.seq))) return undefined;
@@ -97,7 +100,6 @@ export class Outbox {
       if (!conversations.all.includes(agent)) return undefined;
       return { agent, input: { text, ...content, openFiles: openFiles(), facts: { "Active file": activeFile } } };
     });
-    this.handingOver = ready.catch(() => {});
     try {
       message.handed = await ready;
       if (!message.handed) return;

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { isCompactCommand } from "../../core/agent/agent";
+import { warmUp } from "../../core/agent/warm-up";
 import type { App } from "../app";
 import { registerEditorActions } from "./actions";
 import { AttachedChips } from "./chips";
@@ -24,6 +25,7 @@ export function registerComposer(app: App): void {
   registerEditorActions(app, chips, outbox);
   registerWalkthrough(app);
 
+  panel.on("composer/typing", () => warmUp(conversations.active));
   panel.on("composer/attach", ({ mention }) => chips.add(mentionedSource(app, mention)));
   panel.on("composer/upload", (file) => chips.add(uploadedSource(app, file)));
   panel.on("composer/attachUris", ({ uris }) =>

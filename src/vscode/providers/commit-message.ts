@@ -2,6 +2,7 @@ import { realpath } from "node:fs/promises";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { commitMessage } from "../../core/agent/commit-message";
+import { splitModelId } from "../../core/model/registry";
 import { createAnswerCache } from "../../node/answer-cache";
 import type { App } from "../app";
 import { providerOf } from "./choice";
@@ -23,7 +24,8 @@ export async function generateCommitMessage(app: App, source?: { rootUri?: vscod
   if (!repository) return;
   const { host } = app;
   const model = host.settings().sideModel || host.settings().model;
-  if ((await host.models.needsKey(model)) && !(await setApiKey(app, providerOf(app, model.split("/")[0])))) return;
+  if ((await host.models.needsKey(model)) && !(await setApiKey(app, providerOf(app, splitModelId(model).provider))))
+    return;
 
   const folder = await realpath(repository.rootUri.fsPath);
   const progress = {

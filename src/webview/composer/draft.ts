@@ -11,6 +11,8 @@ let setAside = recall<string>("draftSetAside") ?? "";
 let earlier: string[] = [];
 /** How many messages back Up has gone. */
 let stepsBack = 0;
+/** Whether the host has heard of typing in this conversation, on which it gets the first request ready. */
+let hasTyped = false;
 
 // After a reload nothing is being edited any more, so both texts are the user's draft.
 if (setAside) {
@@ -20,6 +22,9 @@ if (setAside) {
 
 on("composer/restore", (message) => prepend(message.text));
 on("composer/focus", focusBox);
+on("transcript/show", () => {
+  hasTyped = false;
+});
 on("composer/earlier", ({ texts }) => {
   if (stepsBack === 0) earlier = [...new Set([...earlier, ...texts].reverse())].slice(0, 100).reverse();
 });
@@ -34,10 +39,10 @@ export function focusBox(): void {
   box.current?.focus();
 }
 
-/** Takes what the user typed. */
-export function setText(value: string): void {
-  stepsBack = 0;
-  show(value);
+export function takeTyping(value: string): void {
+  if (!hasTyped) send({ type: "composer/typing" });
+  hasTyped = true;
+  setText(value);
 }
 
 /** Replaces a stretch of the text as typing would, so that Ctrl+Z takes it back. */
@@ -76,6 +81,11 @@ function bringBack(): void {
 
 export function prepend(value: string): void {
   setText([value, text.value].filter(Boolean).join("\n\n"));
+}
+
+function setText(value: string): void {
+  stepsBack = 0;
+  show(value);
 }
 
 function show(value: string): void {
