@@ -81,7 +81,11 @@ const bundles = await Promise.all([
 bundles.push(await build({ ...node, entryPoints: Object.fromEntries(lazyPackages), outdir: "dist/lib" }));
 
 const hash = createHash("sha256");
-for (const program of Object.keys(bundles[0].metafile.outputs).sort()) hash.update(await readFile(program));
+for (const program of Object.keys(bundles[0].metafile.outputs).sort()) {
+  const source = toAscii(await readFile(program, "utf8"));
+  await writeFile(program, source);
+  hash.update(source);
+}
 await build({
   ...node,
   entryPoints: { extension: "src/vscode/start.ts", cli: "src/cli/start.ts" },
@@ -89,3 +93,10 @@ await build({
   define: { BUILD_HASH: JSON.stringify(hash.digest("hex")) },
 });
 await writeFile("dist/ThirdPartyNotices.txt", thirdPartyNotices(bundles.map((bundle) => bundle.metafile)));
+
+/** ASCII is read without decoding, and V8 holds it in half the memory. esbuild escapes all but patterns. */
+function toAscii(source) {
+  const raw = source.match(/String\.raw`[^`]*`/g)?.find((template) => /\P{ASCII}/u.test(template));
+  if (raw) throw new Error(`An escape would change ${raw}. Keep String.raw to ASCII.`);
+  return source.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

@@ -17,9 +17,9 @@ export function runProgram<Exports>(name: "cli" | "extension"): { exports: Expor
   const folder = join(homes().dataHome, "compiled");
   const filename = join(__dirname, `${name}-program.js`);
   const cachedData = readCode(join(folder, name));
-  const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData });
+  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
   const program = { exports: {} as Exports };
-  // The build wraps the program in a function that takes these.
+  // The build leaves the program in ASCII, wrapped in a function that takes these.
   script.runInThisContext()(require, program, __dirname);
 
   function keep(): void {
