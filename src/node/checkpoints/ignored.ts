@@ -74,7 +74,7 @@ export function pathsNamedBy(effects: readonly Effect[]): string[] {
     let folder = effect.cwd;
     return found.flatMap(([word, single, double], at) => {
       // Of a glob, the folder that it spells out.
-      const written = (single ?? double ?? word).replace(/[^/\\]*[*?{].*/s, "");
+      const written = (single ?? double ?? word).replace(/(?<![^/\\])[^/\\*?{]*[*?{].*/s, "");
       const places = [resolve(effect.cwd, written), resolve(folder, written)] as const;
       if (/^(cd|pushd|set-location)$/i.test(found[at - 1]?.[0] ?? "")) folder = places[1];
       return places;
