@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { AppliedEdits } from "../changes/applied";
 import { claudeNames } from "../extending/claude-names";
 import { bodyOf, type Definition, type Definitions } from "../extending/definitions";
@@ -9,6 +8,7 @@ import { State } from "../session/state";
 import { firstLine } from "../text";
 import { toolsOf } from "../tools/index";
 import { defineTool, type ToolOutput } from "../tools/tool";
+import * as z from "../zod";
 import { Agent, type AgentOptions } from "./agent";
 
 const ROLE =
@@ -24,7 +24,11 @@ export function subAgentTool(definitions: Definitions) {
     name: "agent",
     description:
       "Hand a long search or side task to a sub-agent and get its report. It is read-only unless write is set.",
-    input: z.object({ prompt: z.string().min(1), type: z.string().optional(), write: z.boolean().optional() }),
+    input: z.object({
+      prompt: z.string().check(z.minLength(1)),
+      type: z.optional(z.string()),
+      write: z.optional(z.boolean()),
+    }),
     async prepare({ prompt, type, write }, { agent, callId }) {
       const all = await definitions.list("agent");
       const definition = all.find(({ name }) => name === type);

@@ -1,6 +1,6 @@
 import { clip } from "../clip";
+import { Pacer } from "../pacer";
 import { countBreaks, lineEnd, lineStart } from "./hunks";
-import { Pacer } from "./pacer";
 import { rareWords } from "./rare-words";
 
 const MAX_LINES = 60;

@@ -1,5 +1,5 @@
 import { clip } from "../clip";
-import { inSlices } from "../slices";
+import { inSlices } from "../pacer";
 import type { FileDiff } from "./draft";
 import { type Hunk, lineEnd, lineStart, sharedEnds, spliceOf, splitHunks, splitLines } from "./hunks";
 import { sameHunk } from "./merge";

@@ -1,6 +1,6 @@
 import { Buffer, isUtf8 } from "node:buffer";
+import { inPieces, textOfPieces } from "../pacer";
 import { splitsPair } from "./hunks";
-import { inPieces, textOfPieces } from "./pacer";
 
 export interface Codec {
   name: string;

@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { inSlices } from "../slices";
+import { inSlices } from "../pacer";
 
 /** One run of changed lines. Lines keep their line ends, and line numbers start at 0. */
 export interface Hunk {

@@ -1,6 +1,5 @@
-import { inSlices } from "../slices";
+import { inSlices, textOfPieces } from "../pacer";
 import { lineEnd, type Splice, spliceOf, splitHunks } from "./hunks";
-import { textOfPieces } from "./pacer";
 
 export function toLf(text: string): string {
   // A pattern with no repetition is several times quicker, and nearly always enough.

@@ -1,7 +1,7 @@
+import { inPieces } from "../pacer";
 import { lineEnd, lineStart, type Splice, splitHunks } from "./hunks";
 import { indentOf, reindent } from "./indentation";
 import { BLANK, INVISIBLE, keepLookalikes, keyOf, patternOf } from "./lookalikes";
-import { inPieces } from "./pacer";
 import { rareWords } from "./rare-words";
 
 export interface Place {

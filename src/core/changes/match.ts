@@ -1,8 +1,8 @@
+import { inPieces } from "../pacer";
 import { closestPassage } from "./closest";
 import { countBreaks, lineStart, type Splice } from "./hunks";
 import { toLf } from "./line-ends";
 import { findLoosely, type Place, rewrite } from "./loose-match";
-import { inPieces } from "./pacer";
 
 export interface Edit {
   old: string;

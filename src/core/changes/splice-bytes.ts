@@ -1,8 +1,7 @@
 import { Buffer } from "node:buffer";
-import { inSlices } from "../slices";
+import { inPieces, inSlices, Pacer } from "../pacer";
 import { type Codec, UNREADABLE } from "./encoding";
 import { type Splice, sharedEnds, splitsPair } from "./hunks";
-import { inPieces, Pacer } from "./pacer";
 
 const NON_ASCII = /[\u0080-\uffff]+/g;
 const MAX_ENCODED_AT_ONCE = 2 ** 19;

@@ -1,10 +1,9 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { inSlices } from "../slices";
+import { inPieces, inSlices } from "../pacer";
 import { asBuffer, type Codec, codecFor, decodeAll, encodeAll, roundTrips, UNREADABLE, unencodable } from "./encoding";
 import { applySplicesPaced, type Splice, splitsPair } from "./hunks";
 import { fileToLf, toLf, toRawSplices } from "./line-ends";
-import { inPieces } from "./pacer";
 import { spliceBytes } from "./splice-bytes";
 
 /** A file's bytes seen as text. Changing the text leaves every other byte as it was. */

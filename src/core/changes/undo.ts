@@ -2,10 +2,10 @@ import { t } from "@vscode/l10n";
 import type { Agent } from "../agent/agent";
 import { codeOf, messageOf } from "../errors";
 import type { Host } from "../host";
+import { Pacer } from "../pacer";
 import { visibleLine } from "../visible";
 import { displayPath } from "../workspace";
 import { type FileDelta, isFolder, sameVersion } from "./checkpoints";
-import { Pacer } from "./pacer";
 import type { UndoPlan, UndoStep } from "./undo-plan";
 import { fileOfVersion, openFile, writeFile } from "./versions";
 

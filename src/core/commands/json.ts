@@ -1,6 +1,5 @@
-import { Pacer } from "../changes/pacer";
 import { clip } from "../clip";
-import { inSlices } from "../slices";
+import { inSlices, Pacer } from "../pacer";
 
 const LARGE = 8000;
 /** Parsing more than this would hold up the editor. */

@@ -1,7 +1,7 @@
-import { Pacer } from "../changes/pacer";
 import { DEMO_MODEL } from "../model/demo";
 import type { Usage } from "../model/model";
 import { splitModelId } from "../model/registry";
+import { Pacer } from "../pacer";
 import type { EventOf } from "../session/events";
 import type { Digest, Store } from "../session/store";
 import { localDay } from "../time";

@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
-import * as z from "zod";
 import type { Agent } from "../agent/agent";
 import { State } from "../session/state";
 import { defineTool } from "../tools/tool";
 import { displayPath, type Workspace } from "../workspace";
+import * as z from "../zod";
 import { type Definition, type Definitions, describeAll } from "./definitions";
 import { flagField } from "./front-matter";
 

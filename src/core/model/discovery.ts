@@ -1,5 +1,5 @@
 import { t } from "@vscode/l10n";
-import * as z from "zod";
+import * as z from "../zod";
 import type { Endpoint } from "./endpoint";
 import { ModelError, type ModelFacts } from "./model";
 import { dialects } from "./providers";
@@ -59,8 +59,8 @@ function factsOf(entry: Entry): ModelFacts {
 
 /** The fields that the known servers use. Any that has another shape is ignored. */
 function pageSchema() {
-  const maybe = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
-  const size = maybe(z.int().positive());
+  const maybe = <T extends z.ZodMiniType>(schema: T) => z.catch(z.optional(schema), undefined);
+  const size = maybe(z.int().check(z.positive()));
   const text = maybe(z.string());
   const modalities = maybe(z.array(z.string()));
   const vision = maybe(z.object({ vision: z.boolean() }));

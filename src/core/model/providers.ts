@@ -1,5 +1,5 @@
 import { t } from "@vscode/l10n";
-import * as z from "zod";
+import * as z from "../zod";
 import { type Effort, ModelError, type Protocol, type ProviderKind, type ProviderSettings } from "./model";
 
 /** Everything in which one kind of server differs from another. */
@@ -135,8 +135,7 @@ let schema: ReturnType<typeof settingsSchema> | undefined;
 /** Checks an entry of `reins.providers` and fills in what it leaves out. */
 export function resolveProvider(name: string, entry: ProviderSettings): Provider {
   schema ??= settingsSchema();
-  // Compiling a parser takes longer than the few entries that it would ever see.
-  const parsed = schema.safeParse(entry, { jitless: true });
+  const parsed = schema.safeParse(entry);
   if (!parsed.success) {
     const faults = parsed.error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`).join("; ");
     throw new ModelError("unknown-model", t("The provider {0} is set up wrongly: {1}", name, faults));
@@ -177,15 +176,15 @@ function kindAt(url: URL): ProviderKind {
 }
 
 function settingsSchema() {
-  const count = z.int().positive().optional();
-  const seconds = z.number().positive().max(86_400).optional();
-  const facts = z.object({ contextWindow: count, maxOutputTokens: count, images: z.boolean().optional() });
-  return facts.extend({
+  const count = z.optional(z.int().check(z.positive()));
+  const seconds = z.optional(z.number().check(z.positive(), z.maximum(86_400)));
+  const facts = z.object({ contextWindow: count, maxOutputTokens: count, images: z.optional(z.boolean()) });
+  return z.extend(facts, {
     baseUrl: z.url({ protocol: /^https?$/, error: t("expected an address that starts with http:// or https://") }),
-    protocol: z.enum(["openai", "anthropic"]).optional(),
-    kind: z.enum(kinds).optional(),
-    models: z.record(z.string(), facts).optional(),
-    direct: z.boolean().optional(),
+    protocol: z.optional(z.enum(["openai", "anthropic"])),
+    kind: z.optional(z.enum(kinds)),
+    models: z.optional(z.record(z.string(), facts)),
+    direct: z.optional(z.boolean()),
     concurrency: count,
     firstTokenSeconds: seconds,
     silenceSeconds: seconds,

@@ -1,5 +1,5 @@
-import { Pacer } from "../changes/pacer";
 import { sha256 } from "../hash";
+import { Pacer } from "../pacer";
 import { isOrdinary, isSecretOnlyByName } from "./secret-values";
 
 const MASK = /\[masked:[\w.#-]+\]/g;

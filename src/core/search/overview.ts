@@ -1,4 +1,4 @@
-import { inSlices } from "../slices";
+import { inSlices } from "../pacer";
 
 const MAX_GROUPS = 15;
 

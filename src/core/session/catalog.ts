@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { t } from "@vscode/l10n";
-import { Pacer } from "../changes/pacer";
 import type { Host } from "../host";
+import { Pacer } from "../pacer";
 import type { EventOf, SessionEvent } from "./events";
 import { foldEvents, withoutRewound } from "./session";
 import { State } from "./state";

@@ -1,5 +1,5 @@
-import { Pacer } from "../changes/pacer";
 import { Emitter } from "../emitter";
+import { Pacer } from "../pacer";
 import { type EventOf, FORMAT_VERSION, type NewEvent, type SessionEvent } from "./events";
 import type { Log, Store } from "./store";
 

@@ -1,13 +1,13 @@
-import * as z from "zod";
+import * as z from "../zod";
 import { defineTool } from "./tool";
 
 export const askTool = defineTool({
   name: "ask_user_question",
   description: "Ask the user to decide something that you cannot find out.",
   input: z.object({
-    question: z.string().min(1),
-    options: z.array(z.string()).optional(),
-    multiple: z.boolean().optional(),
+    question: z.string().check(z.minLength(1)),
+    options: z.optional(z.array(z.string())),
+    multiple: z.optional(z.boolean()),
   }),
   async prepare({ question, options = [], multiple = false }, { agent, host }) {
     return {

@@ -1,7 +1,7 @@
-import * as z from "zod";
 import { prepareCommand } from "../commands/run";
 import type { ShellKind } from "../permissions/effects";
 import { resolvePath } from "../workspace";
+import * as z from "../zod";
 import { defineTool } from "./tool";
 
 export const shellTool = (kind: ShellKind) =>
@@ -12,12 +12,12 @@ export const shellTool = (kind: ShellKind) =>
         ? "Run a command in a new shell, without stdin. Long logs are folded to their failures."
         : "Run a command in a new PowerShell (may be 5.1: no &&), without stdin. Long logs are folded to their failures.",
     input: z.object({
-      command: z.string().min(1),
-      description: z.string().optional(),
-      timeoutMs: z.number().nonnegative().optional(),
-      workdir: z.string().optional(),
-      run_in_background: z.boolean().optional(),
-      unsandboxed: z.boolean().optional(),
+      command: z.string().check(z.minLength(1)),
+      description: z.optional(z.string()),
+      timeoutMs: z.optional(z.number().check(z.nonnegative())),
+      workdir: z.optional(z.string()),
+      run_in_background: z.optional(z.boolean()),
+      unsandboxed: z.optional(z.boolean()),
     }),
     prepare: ({ command, timeoutMs, workdir, run_in_background: background, unsandboxed }, context) => {
       const cwd = resolvePath(context.host.workspace, workdir ?? ".");

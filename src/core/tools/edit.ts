@@ -1,9 +1,9 @@
-import * as z from "zod";
 import { matchEdit } from "../changes/match";
 import { refusePlaceholders } from "../changes/placeholders";
 import type { Change } from "../changes/staged-file";
 import { withText } from "../changes/versions";
 import { displayPath, resolvePath } from "../workspace";
+import * as z from "../zod";
 import { missingFile } from "./missing-file";
 import { defineTool } from "./tool";
 
@@ -11,10 +11,10 @@ export const editTool = defineTool({
   name: "edit",
   description: "Replace text in a file. old_string must occur once, unless replace_all.",
   input: z.object({
-    file_path: z.string().min(1),
+    file_path: z.string().check(z.minLength(1)),
     old_string: z.string(),
     new_string: z.string(),
-    replace_all: z.boolean().optional(),
+    replace_all: z.optional(z.boolean()),
   }),
   edits: () => true,
   async prepare(input, { host, draft, callId }) {

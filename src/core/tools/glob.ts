@@ -1,12 +1,12 @@
 import { isAbsolute, join, resolve, sep } from "node:path";
 import { t } from "@vscode/l10n";
-import * as z from "zod";
 import type { Host } from "../host";
+import { inSlices } from "../pacer";
 import { splitGlob } from "../search/globs";
 import { byName, least, totalsByFolder } from "../search/overview";
 import { namerIn, requirePlace, searchPlaces } from "../search/places";
-import { inSlices } from "../slices";
 import { resolvePath } from "../workspace";
+import * as z from "../zod";
 import { defineTool } from "./tool";
 
 const MAX_WHOLE = 200;
@@ -15,7 +15,7 @@ const SHOWN_OF_MORE = 100;
 export const globTool = defineTool({
   name: "glob",
   description: "Find files by glob.",
-  input: z.object({ pattern: z.string().min(1), path: z.string().optional() }),
+  input: z.object({ pattern: z.string().check(z.minLength(1)), path: z.optional(z.string()) }),
   async prepare({ pattern, path }, { host, outputLimit }) {
     const { folder, rest } = splitGlob(pattern.replaceAll(sep, "/"));
     const places = searchPlaces(host, path);

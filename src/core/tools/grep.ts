@@ -1,6 +1,5 @@
 import { dirname } from "node:path";
 import { t } from "@vscode/l10n";
-import * as z from "zod";
 import { clip } from "../clip";
 import { stripControls } from "../commands/text";
 import type { Host } from "../host";
@@ -9,6 +8,7 @@ import { globFilter } from "../search/globs";
 import { byName, least, totalsByFolder } from "../search/overview";
 import { namerIn, requirePlace, searchPlaces } from "../search/places";
 import { isInside } from "../workspace";
+import * as z from "../zod";
 import type { Hit, Query } from "./search";
 import { defineTool } from "./tool";
 
@@ -21,7 +21,11 @@ const MAX_LINE = 240;
 export const grepTool = defineTool({
   name: "grep",
   description: "Search files by regex (ripgrep). include is a glob.",
-  input: z.object({ pattern: z.string().min(1), path: z.string().optional(), include: z.string().optional() }),
+  input: z.object({
+    pattern: z.string().check(z.minLength(1)),
+    path: z.optional(z.string()),
+    include: z.optional(z.string()),
+  }),
   async prepare({ pattern, path, include }, { host, outputLimit }) {
     const places = searchPlaces(host, path);
     const scope = [path, include].filter(Boolean).join(", ");

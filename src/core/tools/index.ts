@@ -1,7 +1,7 @@
-import * as z from "zod";
 import type { Agent } from "../agent/agent";
 import type { Host } from "../host";
 import type { ToolSpec } from "../model/model";
+import * as z from "../zod";
 import { askTool } from "./ask";
 import { shellTool } from "./bash";
 import { editTool } from "./edit";

@@ -1,6 +1,6 @@
-import * as z from "zod";
 import type { Job } from "../commands/jobs";
 import { DEADLINE_MARGIN_MS, describeExit, MAX_TIMEOUT_MS, reportJob } from "../commands/run";
+import * as z from "../zod";
 import { defineTool } from "./tool";
 
 const DEFAULT_WAIT_MS = 60_000;
@@ -10,9 +10,9 @@ export const jobTool = defineTool({
   description: "Get a background job's new output. wait blocks until pattern (regex) appears or it exits.",
   input: z.object({
     id: z.number(),
-    action: z.enum(["read", "wait", "stop"]).optional(),
-    pattern: z.string().optional(),
-    timeoutMs: z.number().optional(),
+    action: z.optional(z.enum(["read", "wait", "stop"])),
+    pattern: z.optional(z.string()),
+    timeoutMs: z.optional(z.number()),
   }),
   async prepare(
     { id, pattern, action = pattern ? "wait" : "read", timeoutMs = DEFAULT_WAIT_MS },

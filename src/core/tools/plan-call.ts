@@ -1,4 +1,3 @@
-import * as z from "zod";
 import type { Agent } from "../agent/agent";
 import { messageOf } from "../errors";
 import type { HookVerdict } from "../extending/extensions";
@@ -7,6 +6,7 @@ import type { ToolCall } from "../model/model";
 import type { Verdict } from "../permissions/gate";
 import type { Outcome } from "../session/events";
 import { History } from "../session/history";
+import * as z from "../zod";
 import { toolsOf } from "./index";
 import type { Prepared, Tool, ToolContext } from "./tool";
 

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { t } from "@vscode/l10n";
-import * as z from "zod";
 import type { Agent } from "../agent/agent";
 import { roundTrips, UNREADABLE } from "../changes/encoding";
 import { Seen } from "../changes/seen";
@@ -10,6 +9,7 @@ import type { Host } from "../host";
 import { imageOf, isImagePath, MAX_IMAGE_BYTES } from "../model/images";
 import { History } from "../session/history";
 import { displayPath, resolvePath } from "../workspace";
+import * as z from "../zod";
 import { missingFile } from "./missing-file";
 import { type PageRequest, pageOf } from "./read-page";
 import { defineTool, type ToolOutput } from "./tool";
@@ -20,10 +20,10 @@ export const readTool = defineTool({
   name: "read",
   description: "Read a file, up to 2000 lines from line offset.",
   input: z.object({
-    file_path: z.string().min(1),
-    offset: z.number().optional(),
-    limit: z.number().optional(),
-    column: z.number().optional(),
+    file_path: z.string().check(z.minLength(1)),
+    offset: z.optional(z.number()),
+    limit: z.optional(z.number()),
+    column: z.optional(z.number()),
   }),
   async prepare({ file_path, offset, limit, column }, { agent, host, outputLimit }) {
     const path = resolvePath(host.workspace, file_path);

@@ -1,4 +1,3 @@
-import type * as z from "zod";
 import type { Agent } from "../agent/agent";
 import type { Step } from "../changes/applied";
 import type { FileDelta } from "../changes/checkpoints";
@@ -6,11 +5,12 @@ import type { Draft, FileDiff, SeenFile } from "../changes/draft";
 import type { Host } from "../host";
 import type { Image } from "../model/model";
 import type { Effect } from "../permissions/effects";
+import type * as z from "../zod";
 
 export interface Tool<Input = unknown> {
   name: string;
   description: string;
-  input: z.ZodType<Input>;
+  input: z.ZodMiniType<Input>;
   /** Whether a new conversation lists this tool. By default it does. */
   offered?(agent: Agent): boolean | Promise<boolean>;
   /** Whether the call stages changes in the draft. */

@@ -1,15 +1,15 @@
-import * as z from "zod";
 import { refusePlaceholders } from "../changes/placeholders";
 import { Seen } from "../changes/seen";
 import type { Change } from "../changes/staged-file";
 import { withText } from "../changes/versions";
 import { displayPath, resolvePath } from "../workspace";
+import * as z from "../zod";
 import { defineTool } from "./tool";
 
 export const writeTool = defineTool({
   name: "write",
   description: "Create a file, or overwrite one you have read.",
-  input: z.object({ file_path: z.string().min(1), content: z.string() }),
+  input: z.object({ file_path: z.string().check(z.minLength(1)), content: z.string() }),
   edits: () => true,
   async prepare(input, { agent, host, draft, callId }) {
     const path = resolvePath(host.workspace, input.file_path);

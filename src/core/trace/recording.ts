@@ -1,12 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { t } from "@vscode/l10n";
-import * as z from "zod";
 import { messageOf } from "../errors";
 import type { Host } from "../host";
 import { DEMO_MODEL } from "../model/demo";
 import { ModelRegistry, splitModelId } from "../model/registry";
 import { type EventOf, FORMAT_VERSION, type SessionEvent } from "../session/events";
 import { requestAt } from "../session/history";
+import * as z from "../zod";
 import { headerOf, type Recording, type Step, traceOf } from "./trace";
 
 const FORMAT = "reins-trace";
@@ -72,16 +72,15 @@ export async function exportRecording(
 }
 
 export async function importRecording(text: string, name: string): Promise<Recording> {
-  const log = z
-    .array(z.looseObject({ type: z.string(), seq: z.int(), at: z.number() }))
-    .refine((events) => events[0]?.type === "header" && typeof events[0].cwd === "string", "a log has no header")
-    .refine((events) => events.every((event, index) => event.seq === index), "events are missing or out of order");
+  const log = z.array(z.looseObject({ type: z.string(), seq: z.int(), at: z.number() })).check(
+    z.refine((events) => events[0]?.type === "header" && typeof events[0].cwd === "string", "a log has no header"),
+    z.refine((events) => events.every((event, index) => event.seq === index), "events are missing or out of order"),
+  );
   try {
     const parsed = JSON.parse(text);
     if (parsed?.version > FORMAT_VERSION) throw new Error(t("It was written by a newer version of Reins."));
-    const file = z.object({ format: z.literal(FORMAT), logs: z.tuple([log], log) }).safeParse(parsed);
-    if (!file.success) throw new Error(z.prettifyError(file.error));
-    const recording = file.data.logs as unknown as Recording;
+    const file = z.checked(z.object({ format: z.literal(FORMAT), logs: z.tuple([log], log) }), parsed);
+    const recording = file.logs as unknown as Recording;
     // Reading it once finds an event that lacks a field.
     await traceOf(recording);
     return recording;

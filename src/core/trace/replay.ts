@@ -1,5 +1,4 @@
 import { t } from "@vscode/l10n";
-import * as z from "zod";
 import { Agent } from "../agent/agent";
 import type { Extensions } from "../extending/extensions";
 import type { Host } from "../host";
@@ -13,6 +12,7 @@ import { askTool } from "../tools/ask";
 import { toolsOf } from "../tools/index";
 import { defineTool, type Tool } from "../tools/tool";
 import { isInside, workingFolder } from "../workspace";
+import * as z from "../zod";
 import { pathReplacer } from "./recording";
 import { headerOf } from "./trace";
 

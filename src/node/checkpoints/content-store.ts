@@ -2,8 +2,8 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { t } from "@vscode/l10n";
 import { type FileVersion, kindOf } from "../../core/changes/checkpoints";
-import { Pacer } from "../../core/changes/pacer";
 import { hashOf } from "../../core/changes/text-file";
+import { Pacer } from "../../core/pacer";
 import { readBytes, SMALL_BYTES, unlessMissing } from "../files";
 
 const CAP_BYTES = 2 ** 30;

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { relative, sep } from "node:path";
-import type { Pacer } from "../../core/changes/pacer";
+import type { Pacer } from "../../core/pacer";
 import { isInside } from "../../core/workspace";
 import { unlessMissing } from "../files";
 import { fingerprint, IgnoreRules, isRuleFile } from "./ignored";

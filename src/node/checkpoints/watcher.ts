@@ -1,7 +1,7 @@
 import { t } from "@vscode/l10n";
 import { type Checkpoints, kindOf } from "../../core/changes/checkpoints";
-import { Pacer } from "../../core/changes/pacer";
 import { oneAtATime } from "../../core/one-at-a-time";
+import { Pacer } from "../../core/pacer";
 import { displayPath, isInside, type Workspace } from "../../core/workspace";
 import { realPath } from "../files";
 import { type Announcements, withoutOthers } from "./announcements";

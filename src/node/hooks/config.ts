@@ -1,7 +1,7 @@
 import { t } from "@vscode/l10n";
-import * as z from "zod";
 import { messageOf } from "../../core/errors";
 import type { Workspace } from "../../core/workspace";
+import * as z from "../../core/zod";
 import { claudeSettings, type SettingsPlace } from "../claude-settings";
 import type { ConsentSubject } from "../consent";
 import { placeOf, readSettingsFile, type SettingsFile } from "../settings-file";
@@ -17,12 +17,12 @@ export interface HookFile {
 
 const hookSchema = () =>
   z.object({
-    command: z.string().min(1),
-    args: z.array(z.string()).optional(),
-    timeout: z.coerce.number().positive().optional(),
-    if: z.string().optional(),
-    async: z.boolean().optional(),
-    onFailure: z.string().optional(),
+    command: z.string().check(z.minLength(1)),
+    args: z.optional(z.array(z.string())),
+    timeout: z.optional(z.coerce.number().check(z.positive())),
+    if: z.optional(z.string()),
+    async: z.optional(z.boolean()),
+    onFailure: z.optional(z.string()),
   });
 
 const parsed = new WeakMap<SettingsFile, HookFile>();
@@ -62,11 +62,10 @@ function parseHooks(source: SettingsFile, { path, project, fromRepository }: Set
         try {
           if ((entry.type ?? "command") !== "command") throw new Error(t("only command hooks are supported."));
           matcherOf(matcher);
-          hooks.push({ ...hookSchema().parse(entry), event, matcher, project });
+          hooks.push({ ...z.checked(hookSchema(), entry), event, matcher, project });
         } catch (error) {
-          const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
           const place = placeOf(path, source, ["hooks", event, groupIndex, "hooks", index]);
-          problems.push(t("{0}: a {1} hook was not loaded: {2}", place, event, cause));
+          problems.push(t("{0}: a {1} hook was not loaded: {2}", place, event, messageOf(error)));
         }
       }
     }

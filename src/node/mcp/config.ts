@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { t } from "@vscode/l10n";
-import * as z from "zod";
 import type { Host } from "../../core/host";
 import { workingFolder } from "../../core/workspace";
+import * as z from "../../core/zod";
 import type { ConsentSubject } from "../consent";
 import { placeOf, readSettingsFile } from "../settings-file";
 
@@ -22,26 +22,26 @@ export interface ServerConfig {
 const FILES = [".mcp.json", ".vscode/mcp.json"];
 
 const launchSchema = () => {
-  const values = z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).optional();
+  const values = z.optional(z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])));
   return z
     .object({
-      type: z.enum(["stdio", "http", "streamable-http", "streamableHttp", "sse"]).optional(),
-      command: z.string().optional(),
-      args: z.array(z.coerce.string()).optional(),
-      cwd: z.string().optional(),
+      type: z.optional(z.enum(["stdio", "http", "streamable-http", "streamableHttp", "sse"])),
+      command: z.optional(z.string()),
+      args: z.optional(z.array(z.coerce.string())),
+      cwd: z.optional(z.string()),
       env: values,
-      envFile: z.string().optional(),
-      url: z.string().optional(),
+      envFile: z.optional(z.string()),
+      url: z.optional(z.string()),
       headers: values,
-      oauth: z
-        .object({
-          clientId: z.string().optional(),
-          clientSecret: z.string().optional(),
-          callbackPort: z.number().optional(),
-        })
-        .optional(),
+      oauth: z.optional(
+        z.object({
+          clientId: z.optional(z.string()),
+          clientSecret: z.optional(z.string()),
+          callbackPort: z.optional(z.number()),
+        }),
+      ),
     })
-    .refine(({ command, url }) => Boolean(command) !== Boolean(url), t("It needs either a command or a url."));
+    .check(z.refine(({ command, url }) => Boolean(command) !== Boolean(url), t("It needs either a command or a url.")));
 };
 
 /** One place that names servers. */

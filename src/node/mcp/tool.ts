@@ -1,8 +1,8 @@
-import * as z from "zod";
 import { messageOf } from "../../core/errors";
 import type { Host } from "../../core/host";
 import { firstLine } from "../../core/text";
 import { defineTool, type Prepared, type ToolOutput } from "../../core/tools/tool";
+import * as z from "../../core/zod";
 import { fitted, imagesOf, textOfBlock, textOfResource } from "./content";
 import { promptText } from "./prompts";
 import type { McpServer } from "./server";
@@ -21,10 +21,10 @@ export function mcpTool(servers: McpServers) {
       "Use the listed MCP servers: find their tools, prompts and resources, describe one by name, then call it.",
     input: z.object({
       action: z.enum(["find", "describe", "call"]),
-      server: z.string().optional(),
-      name: z.string().optional(),
-      query: z.string().optional(),
-      arguments: z.record(z.string(), z.unknown()).optional(),
+      server: z.optional(z.string()),
+      name: z.optional(z.string()),
+      query: z.optional(z.string()),
+      arguments: z.optional(z.record(z.string(), z.unknown())),
     }),
     offered: () => servers.enabled.length > 0,
     async prepare({ action, server: serverName, name = "", query = "", arguments: values = {} }, { host }) {

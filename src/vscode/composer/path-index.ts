@@ -1,4 +1,4 @@
-import { inSlices } from "../../core/slices";
+import { inSlices } from "../../core/pacer";
 
 /** Finds paths by a few of their letters. Folders are found too, and end in a slash. */
 export class PathIndex {

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import * as z from "zod";
 import { clip } from "../../core/clip";
 import { prepareCommand, summarizeExit } from "../../core/commands/run";
 import type { Host } from "../../core/host";
 import { defineTool, type Prepared, type Tool, type ToolOutput } from "../../core/tools/tool";
+import * as z from "../../core/zod";
 import { folderOf, plansOf } from "./task-plans";
 
 const TIMEOUT_MS = 600_000;
@@ -14,7 +14,7 @@ const MAX_LISTED = 100;
 const taskTool = defineTool({
   name: "task",
   description: "Run a VS Code task, or list them if no name.",
-  input: z.object({ name: z.string().optional(), unsandboxed: z.boolean().optional() }),
+  input: z.object({ name: z.optional(z.string()), unsandboxed: z.optional(z.boolean()) }),
   async prepare({ name, unsandboxed }, context) {
     const { host } = context;
     // Finding tasks can itself run a project's build tool.

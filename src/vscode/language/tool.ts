@@ -1,17 +1,17 @@
-import * as z from "zod";
 import type { Host } from "../../core/host";
 import { defineTool, type Tool } from "../../core/tools/tool";
 import { displayPath, resolvePath } from "../../core/workspace";
+import * as z from "../../core/zod";
 import { listOutline, listProblems, listSpots, listWorkspaceSymbols } from "./answers";
 import { stageRename } from "./rename";
 import { locations, readyDocument, spotOf } from "./symbols";
 
 const input = z.object({
   action: z.enum(["definition", "references", "symbols", "problems", "rename"]),
-  file_path: z.string().optional(),
-  symbol: z.string().optional(),
-  line: z.number().optional(),
-  new_name: z.string().optional(),
+  file_path: z.optional(z.string()),
+  symbol: z.optional(z.string()),
+  line: z.optional(z.number()),
+  new_name: z.optional(z.string()),
 });
 
 type Input = z.infer<typeof input>;

@@ -1,7 +1,7 @@
 import { basename, relative, sep } from "node:path";
 import { t } from "@vscode/l10n";
-import { Pacer } from "../../changes/pacer";
 import type { Host } from "../../host";
+import { Pacer } from "../../pacer";
 import { isInside } from "../../workspace";
 import type { ShellKind } from "../effects";
 import type { Need } from "../needs";
