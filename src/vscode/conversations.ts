@@ -19,7 +19,9 @@ export interface Follower {
 
 /** The conversations that this window has open. One is shown, and the others may be running. */
 export class Conversations {
-  private readonly agents = new Map<string, Agent>();
+  /** Weak, so that a conversation leaves memory once it is idle, out of sight and of no use to anything else. */
+  private readonly agents = new Map<string, WeakRef<Agent>>();
+  private readonly running = new Set<Agent>();
   private readonly followers = new Set<Follower>();
   private readonly switched = new Emitter<Agent>();
   private readonly added = new Emitter<Agent>();
@@ -56,7 +58,12 @@ export class Conversations {
   }
 
   get all(): Agent[] {
-    return [...this.agents.values()];
+    return [...this.agents.values()].flatMap((agent) => agent.deref() ?? []);
+  }
+
+  /** The conversation, if it is in memory. */
+  find(id: string): Agent | undefined {
+    return this.agents.get(id)?.deref();
   }
 
   follow(follower: Follower): Unsubscribe {
@@ -85,25 +92,27 @@ export class Conversations {
 
   /** The conversation, opened if need be, without showing it. */
   async load(id: string): Promise<Agent> {
-    const agent = this.agents.get(id) ?? (await Agent.open(this.host, id));
-    return this.agents.get(id) ?? this.add(agent);
+    const agent = this.find(id) ?? (await Agent.open(this.host, id));
+    return this.find(id) ?? this.add(agent);
   }
 
   /** Stops a conversation and forgets it. Its log stays. */
   async close(id: string): Promise<void> {
-    await this.agents.get(id)?.stop();
+    await this.find(id)?.stop();
     if (this.shown.session.id === id) this.startNew();
     this.agents.delete(id);
   }
 
   private add(agent: Agent): Agent {
-    this.agents.set(agent.session.id, agent);
+    this.agents.set(agent.session.id, new WeakRef(agent));
     agent.session.onEvent((event) => {
       if (agent !== this.shown) return;
       this.rememberShown();
       this.tell((follower) => follower.event?.(event, agent));
     });
     agent.onActivity((activity) => {
+      if (agent.running) this.running.add(agent);
+      else this.running.delete(agent);
       if (activity.type === "unrecorded") showError(activity.message);
       if (agent === this.shown) this.tell((follower) => follower.activity?.(activity, agent));
     });

@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import type * as vscode from "vscode";
 import { Router, type ToHost, type ToPanel } from "../../src/bridge/messages";
 import type { Agent } from "../../src/core/agent/agent";
@@ -15,6 +18,13 @@ import { gate, says } from "../support/model-server";
 const said = ({ session }: Agent) => session.fold(State).userMessages.map(({ text }) => text);
 const note = (label: string) => ({ kind: "text", icon: "file", label, text: label }) as const;
 
+async function collectGarbage() {
+  setFlagsFromString("--expose-gc");
+  // A weak reference holds on until the end of the job that last read it.
+  await setImmediate();
+  runInNewContext("gc")();
+}
+
 describe("a message sent while the conversation changes", () => {
   const subscriptions: vscode.Disposable[] = [];
   afterEach(async () => {
@@ -23,8 +33,8 @@ describe("a message sent while the conversation changes", () => {
   });
 
   /** A window that last showed a stored conversation. Its log is read, and the panel loads, when the test says so. */
-  async function window() {
-    const scene = await story({ model: [says("One."), says("Two."), says("Three.")] });
+  async function window(reply = says("Two.")) {
+    const scene = await story({ model: [says("One."), reply, says("Three.")] });
     await scene.send("Stored");
     const stored = scene.agent.session.id;
     const [reading, loading] = [gate(), gate()];
@@ -84,6 +94,24 @@ describe("a message sent while the conversation changes", () => {
       assert.deepEqual(said(conversations.active), ["Afresh"]);
     });
   }
+
+  it("lets go of an idle conversation that is out of sight, and keeps a running one", async () => {
+    const reply = gate();
+    const { conversations, stored, reading } = await window(says("Late.", { hold: reply }));
+    reading.open();
+    await conversations.open(stored).then(() => {});
+    const ended = conversations.startNew().send({ text: "Slow" });
+    const slow = conversations.active.session.id;
+    const shown = conversations.startNew().session.id;
+    await collectGarbage();
+    assert.deepEqual(
+      conversations.all.map(({ session }) => session.id),
+      [slow, shown],
+    );
+    reply.open();
+    await ended;
+    assert.deepEqual(said(await conversations.open(stored)), ["Stored"]);
+  });
 
   it("is offered no empty conversation after a reload", async () => {
     const { conversations, stored, reading, router } = await window();

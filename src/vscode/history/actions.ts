@@ -68,7 +68,7 @@ async function open({ conversations, panel }: App, id: string): Promise<Agent> {
 }
 
 async function sessionOf({ conversations, host }: App, id: string): Promise<Session> {
-  return conversations.all.find(({ session }) => session.id === id)?.session ?? Session.open(host, id);
+  return conversations.find(id)?.session ?? Session.open(host, id);
 }
 
 function titleOf(session: Session): string {

@@ -131,14 +131,14 @@ function isHere({ host }: App, { cwd }: ConversationSummary): boolean {
 
 function entryOf(app: App, summary: ConversationSummary): HistoryEntry {
   const { id, title, updatedAt, problem, cwd } = summary;
-  const { all, active } = app.conversations;
+  const { conversations } = app;
   return {
     id,
     title: title || t("Untitled"),
     updatedAt,
     problem,
     folder: app.host.workspace.roots[0] === cwd ? undefined : basename(cwd),
-    active: active.session.id === id,
-    running: all.some((agent) => agent.session.id === id && agent.running),
+    active: conversations.active.session.id === id,
+    running: conversations.find(id)?.running ?? false,
   };
 }

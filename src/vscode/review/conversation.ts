@@ -20,5 +20,5 @@ export async function showRequest(app: App, request: Request): Promise<void> {
 }
 
 function askerOf(app: App, request: Request) {
-  return app.conversations.all.find((agent) => agent.session.id === request.conversation);
+  return app.conversations.find(request.conversation);
 }

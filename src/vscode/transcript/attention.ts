@@ -11,7 +11,8 @@ import { plain, showError } from "../messages";
  * says when one finishes. The notification that asks for an answer belongs to the review.
  */
 export function registerAttention({ panel, conversations }: App): void {
-  const finished = new WeakSet<Agent>();
+  /** These stay in memory until they have been seen. */
+  const finished = new Set<Agent>();
   const isInSight = (agent: Agent) => panel.visible && agent === conversations.active;
   let shown = "";
 
