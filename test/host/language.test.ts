@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as vscode from "vscode";
 import { createBuffers } from "../../src/vscode/buffers";
 import { createProblems } from "../../src/vscode/language/problems";
-import { listenToServers } from "../../src/vscode/language/server-check";
+import { listenToServers, watchServers } from "../../src/vscode/language/server-check";
 import { cleanUp, story, tempFolder, writeFiles } from "../support/agent";
 import { calls, says } from "../support/model-server";
 
@@ -29,22 +29,40 @@ function toyServer(context: vscode.Disposable[]) {
   );
 }
 
+/** The editor starts to watch its folder some time after it opens, and misses what is written before that. */
+async function untilWatched(root: string) {
+  const watcher = vscode.workspace.createFileSystemWatcher("**/probe");
+  const writing = setInterval(() => writeFiles(root, { probe: "" }), 250);
+  await new Promise((resolve) => watcher.onDidChange(resolve));
+  clearInterval(writing);
+  watcher.dispose();
+}
+
 describe("errors after an edit, from a server other than TypeScript's", () => {
   const subscriptions: vscode.Disposable[] = [];
+  const root = realpathSync.native(vscode.workspace.workspaceFolders![0].uri.fsPath);
+
+  async function reportAfter(act: () => unknown) {
+    const report = new Promise((resolve) => subscriptions.push(vscode.languages.onDidChangeDiagnostics(resolve)));
+    await act();
+    await report;
+  }
+
+  before(async () => {
+    writeFiles(root, { "a.toy": "BAD old\n", "a.md": "a\n", "quick.toy": "fine\n" });
+    await untilWatched(root);
+    subscriptions.push(listenToServers());
+    toyServer(subscriptions);
+    for (const name of ["a.toy", "quick.toy"]) {
+      await reportAfter(() => vscode.workspace.openTextDocument(join(root, name)));
+    }
+  });
   after(async () => {
     for (const each of subscriptions) each.dispose();
     await cleanUp();
   });
 
   it("gives the new error in a note when it comes late, and not the old one that moved", async () => {
-    const root = realpathSync.native(vscode.workspace.workspaceFolders![0].uri.fsPath);
-    writeFiles(root, { "a.toy": "BAD old\n", "a.md": "a\n" });
-    subscriptions.push(listenToServers());
-    toyServer(subscriptions);
-    const heard = new Promise((resolve) => subscriptions.push(vscode.languages.onDidChangeDiagnostics(resolve)));
-    await vscode.workspace.openTextDocument(join(root, "a.toy"));
-    await heard;
-
     const home = tempFolder();
     const workspace = { roots: [root], trusted: true, userHome: home, dataHome: home };
     const editor = {
@@ -71,6 +89,18 @@ describe("errors after an edit, from a server other than TypeScript's", () => {
     assert.deepEqual(
       vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter(({ label }) => label === "a.toy")),
       [],
+    );
+  });
+
+  it("finds an error that was reported before the last file was written", async () => {
+    const { agent } = await story({ model: [] });
+    const check = watchServers(agent.host, [join(root, "quick.toy")]);
+    await check.ready;
+    await reportAfter(() => writeFiles(root, { "quick.toy": "fine\nBAD\n" }));
+    const { files } = await check.finish();
+    assert.deepEqual(
+      files.flatMap(({ fresh }) => fresh.map(({ message }) => message)),
+      ["Bad word"],
     );
   });
 });

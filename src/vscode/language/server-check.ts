@@ -13,10 +13,16 @@ const SETTLE_MS = 50;
 
 /** The files that some server has reported on, if only to say that they are clean. */
 const heard = new Set<string>();
+/** The version that each open document had when it was last reported on. */
+const heardAt = new WeakMap<vscode.TextDocument, number>();
 
 export function listenToServers(): vscode.Disposable {
   const hear = (uris: readonly vscode.Uri[]) => {
-    for (const uri of uris) if (uri.scheme === "file") heard.add(uri.fsPath);
+    const paths = new Set(uris.flatMap((uri) => (uri.scheme === "file" ? uri.fsPath : [])));
+    for (const path of paths) heard.add(path);
+    for (const document of vscode.workspace.textDocuments) {
+      if (paths.has(document.fileName)) heardAt.set(document, document.version);
+    }
   };
   hear(vscode.languages.getDiagnostics().map(([uri]) => uri));
   return vscode.languages.onDidChangeDiagnostics(({ uris }) => hear(uris));
@@ -42,7 +48,10 @@ export function watchServers(host: Host, paths: readonly string[]) {
       for (const uri of uris) changed.set(uri.fsPath, uri);
     });
     try {
-      await Promise.all(served.map((path) => currentDocument(host, path)));
+      for (const document of await Promise.all(served.map((path) => currentDocument(host, path)))) {
+        // A quick server has answered while the reply's other files were being written.
+        if (heardAt.get(document) === document.version) changed.set(document.fileName, document.uri);
+      }
       const isAnswered = () => edited.every((path) => changed.has(path));
       if (!isAnswered()) await until(vscode.languages.onDidChangeDiagnostics, isAnswered, REPORT_MS);
       await delay(SETTLE_MS);
