@@ -35,6 +35,7 @@ describe("reviewing edits", () => {
         ...files,
         "three.txt": `\ufeff${THREE}`,
         "keys.txt": THREE,
+        "dropped.txt": THREE,
         "panel.txt": THREE,
         "buffer.txt": "old\n-\n",
       },
@@ -109,6 +110,25 @@ describe("reviewing edits", () => {
     assert.equal(editor.onDisk("reword.txt"), "值 = newest;\n");
     await noTabsLeft();
     assert.equal(await editor.modal.count(), 0);
+  });
+
+  it("drops a correction on Don't Save, and keeps a rejected hunk rejected", async () => {
+    const ended = await editor.begin(edit("dropped.txt"));
+    const counts = (lines: number) => editor.card.getByRole("img", { name: `${lines} added, ${lines} removed` });
+    await eventually(async () => assert.equal(await editor.lens("Reject Hunk").count(), 3));
+    await editor.lens("Reject Hunk").nth(1).click();
+    await counts(2).waitFor();
+    await editor.proposedText.getByText("two = old").click();
+    await editor.page.keyboard.press("End");
+    await editor.page.keyboard.type(";");
+    await counts(3).waitFor();
+    await editor.proposedTabs.getByRole("button", { name: /^Close/ }).click();
+    await editor.answerModal("Don't Save");
+    await counts(2).waitFor();
+    await editor.button("Accept").click();
+    await ended();
+    assert.equal(editor.onDisk("dropped.txt"), THREE.replace(/(one|three) = old/g, "$1 = new"));
+    await noTabsLeft();
   });
 
   it("passes on the note of a rejection", async () => {

@@ -10,12 +10,15 @@ export class Proposal {
   readonly comparison: Comparison;
   decision: (FileDecision & { remember?: RuleScope }) | undefined;
   answeredHunks = 0;
+  /** The proposed text as of the last save or answered hunk, which Revert and Don't Save go back to. */
+  saved: string;
 
   constructor(
     readonly file: FileApproval,
     readonly approval: Approval,
   ) {
     this.comparison = new Comparison(file.before ?? "", file.after);
+    this.saved = file.after;
   }
 
   get path(): string {
@@ -72,6 +75,7 @@ export class Approval {
   answerHunk(proposal: Proposal, change: Change, accept: boolean): void {
     if (!this.openFiles.includes(proposal)) return;
     proposal.comparison.settle(change, accept);
+    proposal.saved = proposal.comparison.right;
     proposal.answeredHunks++;
     if (proposal.comparison.changes.length === 0) this.decide(proposal, true);
     this.proceed();

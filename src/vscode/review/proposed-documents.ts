@@ -53,10 +53,13 @@ export function registerProposedDocuments({ context, host }: App, requests: Requ
     readFile(uri) {
       // A byte order mark overrides any other `files.encoding`.
       const mark = host.files.encodingOf(uri.fsPath) === "utf8" ? "" : "\ufeff";
-      return Buffer.from(mark + (proposalAt(requests, uri)?.comparison.right ?? ""));
+      return Buffer.from(mark + (proposalAt(requests, uri)?.saved ?? ""));
     },
-    // Each keystroke has been taken already.
-    writeFile: () => {},
+    writeFile(uri) {
+      // Each keystroke has been taken already.
+      const proposal = proposalAt(requests, uri);
+      if (proposal) proposal.saved = proposal.comparison.right;
+    },
     readDirectory: () => [],
     createDirectory: refuse,
     delete: refuse,
