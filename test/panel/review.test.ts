@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { basename } from "node:path";
 import fc from "fast-check";
 import { AppliedEdits } from "../../src/core/changes/applied";
 import { applyHunks, splitHunks } from "../../src/core/changes/hunks";
 import { State } from "../../src/core/session/state";
 import { visible, visibleLine } from "../../src/core/visible";
+import { ChangeList } from "../../src/vscode/review/change-list";
 import { Comparison } from "../../src/vscode/review/comparison";
 import { withLineEndsOf } from "../../src/vscode/review/line-ends";
 import { Requests } from "../../src/vscode/review/requests";
@@ -152,6 +154,22 @@ describe("the edits applied without asking", () => {
       );
     });
   }
+
+  it("include a new file that is empty, which Undo deletes", async () => {
+    const { agent } = await story({
+      settings: { approve: "edits" },
+      model: [callsAll(["write", { file_path: "__init__.py", content: "" }]), says("Done.")],
+    });
+    await agent.send({ text: "Go" });
+    const list = new ChangeList(agent);
+    await list.refresh();
+    assert.deepEqual(
+      list.files.map(({ path }) => basename(path)),
+      ["__init__.py"],
+    );
+    await list.undo(list.files);
+    assert.deepEqual([list.files, readdirSync(agent.host.workspace.roots[0]!)], [[], []]);
+  });
 });
 
 describe("text shown for approval", () => {

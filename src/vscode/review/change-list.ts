@@ -29,7 +29,7 @@ export class ChangeList {
   constructor(readonly agent: Agent) {}
 
   get files(): ChangedFile[] {
-    return [...this.known.values()].filter(({ comparison }) => comparison.left !== comparison.right);
+    return [...this.known.values()].filter(isChanged);
   }
 
   get isTracking(): boolean {
@@ -60,8 +60,7 @@ export class ChangeList {
       try {
         for (const file of files) {
           await this.load(file.path);
-          const { left, right } = file.comparison;
-          if (left !== right) undone.push(await this.write(file, left));
+          if (isChanged(file)) undone.push(await this.write(file, file.comparison.left));
         }
       } finally {
         this.report(undone, `your edits to ${namesOf(this.agent.host, undone)}`);
@@ -160,6 +159,11 @@ export class ChangeList {
     this.agent.session.append({ type: "undo", changed, undid: [], left: [] });
     this.agent.session.append({ type: "note", topic: "files", text: `The user undid ${what}.` });
   }
+}
+
+/** A new file that is empty has no hunks, and is a change all the same. */
+function isChanged({ comparison: { left, right }, isNew }: ChangedFile): boolean {
+  return left !== right || (isNew && right === "");
 }
 
 function nothing() {

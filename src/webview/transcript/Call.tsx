@@ -64,7 +64,7 @@ export function Call({ call, name = "call", nested }: { call: CallRow; name?: st
         {diffs.map((diff) => (
           <>
             {(diffs.length > 1 || !isEdit) && <DiffHeading diff={diff} />}
-            <Patch patch={diff.patch} path={diff.path} />
+            {diff.patch && <Patch patch={diff.patch} path={diff.path} />}
           </>
         ))}
         {nested}
