@@ -104,8 +104,16 @@ describe("paths in an answer", () => {
   });
 
   it("are told from properties, hosts, shares and commands", () => {
-    for (const text of ["src/a.ts", "a.ts:1", "C:\\p\\a.ts:2", "文档/说明.md"]) assert.ok(namesFile(text), text);
-    for (const text of ["user.name", "example.com:443", "\\\\host\\a.ts:1", "a / b.c"])
+    for (const text of ["src/a.ts", "a.ts:1", "C:\\p\\a.ts:2", "文档/说明.md", "文档/使用 说明.md:3"])
+      assert.ok(namesFile(text), text);
+    for (const text of [
+      "user.name",
+      "example.com:443",
+      "\\\\host\\a.ts:1",
+      "a / b.c",
+      "pytest tests/a.py:3",
+      "./run a.py",
+    ])
       assert.ok(!namesFile(text), text);
     for (const target of ["command:reins.stop", "javascript:alert(1)", "file:///a", "//host/a"])
       assert.ok(!isLocal(target), target);

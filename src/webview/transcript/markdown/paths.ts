@@ -24,7 +24,9 @@ export function placeOf(text: string): Place {
 /** Whether a piece of code names a file: `a.b` alone is more likely a property. */
 export function namesFile(text: string): boolean {
   const { path, line } = placeOf(text);
-  return FILE.test(path) && isLocal(path) && !HOST_NAME.test(path) && (line !== undefined || /[/\\]/.test(path));
+  // A space after a folder and before a line number is part of a name. Anywhere else it suggests a command.
+  const packed = line === undefined ? path : path.replace(/[/\\].*/, (rest) => rest.replaceAll(" ", ""));
+  return FILE.test(packed) && isLocal(path) && !HOST_NAME.test(path) && (line !== undefined || /[/\\]/.test(path));
 }
 
 /** Whether a link's target is a path on this machine, and neither an address nor a network share. */
