@@ -79,12 +79,13 @@ async function runAgain(recording: Recording, place: { cwd: string; encoding?: s
 }
 
 async function describeReport(
-  { same, skipped, declined, difference }: ReplayReport,
+  { same, skipped, declined, unrepeated, difference }: ReplayReport,
   recording: Recording,
 ): Promise<string> {
   const advice = declined > 0 ? `\nNot approved: ${declined}. Use a terminal, or --approve all for commands.` : "";
-  const counts = `Results that came out the same: ${same}. Calls not run again: ${skipped}.${advice}`;
-  if (!difference) return `No difference. ${counts}`;
+  const tools = skipped.length > 0 ? ` (${[...new Set(skipped)].join(", ")})` : "";
+  const counts = `Results that came out the same: ${same}. Calls not run again: ${skipped.length}${tools}.${advice}`;
+  if (!difference) return `No difference${tools && " in what was run again"}. ${counts}`;
   const { recorded, outcome, text } = difference;
   const step = (await traceOf(recording)).steps.find(({ log, seq }) => log === 0 && seq === recorded.seq);
   const lines = splitHunks(recorded.text, text).flatMap(({ removed, added }) => [
@@ -97,6 +98,11 @@ async function describeReport(
     `- recorded (${recorded.outcome}), + now (${outcome})`,
     ...lines.slice(0, MOST_DIFFERING_LINES),
     ...(more > 0 ? [`and ${more} more lines`] : []),
+    ...(unrepeated.size > 0
+      ? [
+          `The cause may be an earlier step that was not run again, whose changes the copy lacks: ${[...unrepeated].join(", ")}.`,
+        ]
+      : []),
     counts,
   ].join("\n");
 }

@@ -127,7 +127,10 @@ describe("reins replay", () => {
     const { reins, server, read, write, runs, dataHome } = await recordedRun();
     const requests = server.requests.length;
     const unapproved = await reins("replay", "last", "--run");
-    assert.match(unapproved.stdout, /No difference\. .*same: 3\. .*again: 1\.\nNot approved: 1/);
+    assert.match(
+      unapproved.stdout,
+      /No difference in what was run again\. .*same: 3\. .*again: 1 \(bash\)\.\nNot approved: 1/,
+    );
     assert.equal(runs(), 1);
     const approved = await reins("replay", "last", "--run", "--approve", "all");
     assert.deepEqual(
@@ -144,7 +147,7 @@ describe("reins replay", () => {
     write({ "c.txt": "two\n" });
     const changed = await reins("replay", "last", "--run");
     assert.equal(changed.code, 1);
-    assert.match(changed.stdout, /^Step 3 differs: read c\.txt\n.*\n- .*one\n\+ .*two\n/);
+    assert.match(changed.stdout, /^Step 3 differs: read c\.txt\n.*\n- .*one\n\+ .*two\nResults that/);
   });
 
   it("takes a colleague's redacted trace, with no key and in another folder", async () => {
@@ -157,7 +160,7 @@ describe("reins replay", () => {
     const cwd = tempFolder(files);
     const stepped = await runCli(["replay", file], { cwd });
     assert.match(stepped.stdout, /\[2\/9\] +deepseek-flash.*\nThinking: Look first\.\n> read .*<project>\/a\.js/);
-    assert.match((await runCli(["replay", file, "--run"], { cwd })).stdout, /No difference\. .*same: 3/);
+    assert.match((await runCli(["replay", file, "--run"], { cwd })).stdout, /No difference .*same: 3/);
     assert.deepEqual([readFileSync(join(cwd, "a.js"), "utf8"), existsSync(join(cwd, "new"))], [files["a.js"], false]);
   });
 
@@ -168,7 +171,7 @@ describe("reins replay", () => {
     const write = (file_path: string) => calls("write", { file_path, content: "new\n" });
     scene.server.script(write("refused.txt"), calls("read", { file_path: "refused.txt" }), says("Refused."));
     await scene.run("Write.");
-    assert.match((await scene.reins("replay", "last", "--run")).stdout, /No difference\. .*same: 1\. .*again: 1/);
+    assert.match((await scene.reins("replay", "last", "--run")).stdout, /No difference .*same: 1\. .*again: 1/);
 
     scene.server.script(write("link/b.txt"), write(join(outside, "c.txt")), says("Written."));
     await scene.run("--approve", "all", "Write.");
@@ -187,7 +190,38 @@ describe("reins replay", () => {
     await run("--resume", "last", "/compact");
     await run("--resume", "last", "--plan", "Plan.");
     assert.deepEqual([server.requests.length, server.refusals], [10, []]);
-    assert.match((await reins("replay", "last", "--run")).stdout, /^No difference\. .*same: 3\. .*again: 2\.\n$/);
+    assert.match(
+      (await reins("replay", "last", "--run")).stdout,
+      /^No difference .*same: 3\. .*again: 2 \(agent, write\)\.\n$/,
+    );
+  });
+
+  it("says when a difference may come from a sub-agent, a command or a check that it did not run again", async () => {
+    const make = "echo b > b.txt";
+    const cases = [
+      [
+        "agent",
+        [
+          calls("agent", { prompt: "Write.", write: true }),
+          calls("write", { file_path: "b.txt", content: "b" }),
+          says("Written."),
+        ],
+        [],
+      ],
+      ["bash", [calls("bash", { command: make })], []],
+      ["the check command", [says("Done.")], ["--until", `test -f b.txt || { ${make}; false; }`]],
+    ] as const;
+    for (const [cause, replies, flags] of cases) {
+      const { run, reins } = await cliStory({
+        model: [...replies, calls("read", { file_path: "b.txt" }), says("Done.")],
+      });
+      assert.equal((await run("--approve", "all", ...flags, "Go.")).code, 0);
+      const { stdout } = await reins("replay", "--run");
+      assert.match(
+        stdout,
+        new RegExp(`differs: read b.txt\n[^]*not run again, whose changes the copy lacks: ${cause}\\.`),
+      );
+    }
   });
 
   it("names what is wrong with its input", async () => {

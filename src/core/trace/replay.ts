@@ -19,12 +19,16 @@ import { headerOf } from "./trace";
 export interface ReplayReport {
   /** Results that were produced again and came out the same. */
   same: number;
-  /** Calls that were not run: their recorded result was served, or they were refused then or now. */
-  skipped: number;
+  /** The tool of each call that was not run: its recorded result was served, or it was refused then or now. */
+  skipped: string[];
   /** Of those, the calls that ran in the recording and were not approved now. */
   declined: number;
+  /** What may have changed files in the recording and was not done again, which can cause a difference. */
+  unrepeated: Set<string>;
   difference?: { recorded: EventOf<"result">; outcome: Outcome; text: string };
 }
+
+const CHANGES_NOTHING = new Set([askTool.name, "web_search", "web_fetch"]);
 
 /** Times differ from run to run. */
 const DURATION = /\b\d+(\.\d+)? ?(ms|s)\b|(?<=duration_ms:? )[\d.]+/g;
@@ -43,7 +47,7 @@ export class Replay {
   private readonly seqs = new Map<number, number>();
   private latestReply = 0;
   private stopped = false;
-  private readonly report: ReplayReport = { same: 0, skipped: 0, declined: 0 };
+  private readonly report: ReplayReport = { same: 0, skipped: [], declined: 0, unrepeated: new Set() };
   private readonly agent: Agent;
   private readonly toScratch: (text: string) => string;
   private readonly fromScratch: (text: string) => string;
@@ -103,6 +107,8 @@ export class Replay {
     for (const next = this.nextReply(); this.position < next; this.position++) {
       const event = this.events[this.position];
       if (event?.type === "choices") this.agent.choose({ plan: event.choices.plan });
+      if (event?.type === "checked") this.report.unrepeated.add("the check command");
+      if (event?.type === "undo") this.report.unrepeated.add("undo");
       if (event?.type !== "compaction") continue;
       const { session } = this.agent;
       const kept = [...this.seqs].find(([seq]) => seq >= event.keepFrom)?.[1];
@@ -136,7 +142,8 @@ export class Replay {
     this.seqs.set(recorded.seq, seq);
     const now = this.fromScratch(text);
     if (this.served.has(name) || !ran(recorded) || outcome === "rejected") {
-      report.skipped++;
+      report.skipped.push(name);
+      if (ran(recorded) && !CHANGES_NOTHING.has(name)) report.unrepeated.add(name);
       if (outcome === "rejected" && ran(recorded)) report.declined++;
     } else if (outcome === recorded.outcome && now.replace(DURATION, "") === recorded.text.replace(DURATION, "")) {
       report.same++;
