@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { warmUp } from "../../src/core/agent/warm-up";
 import { State } from "../../src/core/session/state";
 import { story } from "../support/agent";
@@ -83,12 +83,23 @@ describe("the loop", () => {
     assert.ok(body.max_tokens > 3000 && body.max_tokens < 8000, JSON.stringify(usage));
   });
 
-  it("refuses a request with no room for a reply, and is not stuck afterwards", async () => {
+  it("refuses a message with no room for a reply, and sends it whole as a file with the next one", async () => {
     const s = await story({ model: [says("Hi.")], server: { contextWindow: 8000 } });
-    const end = await s.send("word ".repeat(8000));
-    assert.ok(end.reason === "failed" && /no room for a reply/.test(end.message), JSON.stringify(end));
+    const long = "word ".repeat(8000);
+    const end = await s.send(long);
+    assert.ok(
+      end.reason === "failed" && /^Your message .* no room .* It is kept/.test(end.message),
+      JSON.stringify(end),
+    );
     assert.deepEqual(await s.send("Just the start of that, then."), { reason: "done" });
     assert.deepEqual(s.server.refusals, []);
+    const file = /the whole message is in (.*?\.md)/.exec(s.events("compaction")[0]!.text)![1]!;
+    assert.ok(readFileSync(file, "utf8").includes(long));
+  });
+
+  it("does not blame a short message for a window that the prefix fills", async () => {
+    const end = await (await story({ server: { contextWindow: 1000 } })).send("Hi.");
+    assert.ok(end.reason === "failed" && /^The request .* no room for a reply/.test(end.message), JSON.stringify(end));
   });
 
   it("shows each retry, and stops at once on a refused key", async () => {

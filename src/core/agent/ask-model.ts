@@ -1,5 +1,6 @@
+import { t } from "@vscode/l10n";
 import { compact, needsCompaction } from "../context/compaction";
-import { type ContentDelta, ModelError } from "../model/model";
+import { type ContentDelta, type Model, ModelError } from "../model/model";
 import type { EventOf } from "../session/events";
 import { History } from "../session/history";
 import type { Agent } from "./agent";
@@ -24,9 +25,24 @@ export async function askModel(agent: Agent, guard: LoopGuard, signal: AbortSign
       const within = agent.session.fold(History).tokens;
       // Most refusals tell the real window or the real size of the request, and the next try goes by those.
       if (model.contextWindow < assumed.window || within > assumed.tokens) continue;
-      if (!(await compact(agent, { trigger: "overflow", within }, signal))) throw error;
+      if (!(await compact(agent, { trigger: "overflow", within }, signal)))
+        throw oversizedMessage(agent, model) ?? error;
     }
   }
+}
+
+/** The refusal to give when it is the user's latest message that leaves no room. */
+function oversizedMessage({ session }: Agent, { contextWindow }: Model): ModelError | undefined {
+  const history = session.fold(History);
+  const last = history.entries.at(-1);
+  const tokens = last && session.events[last.seq]?.type === "user" ? history.scaled(last.tokens) : 0;
+  if (tokens <= Math.max(history.tokens, contextWindow) / 2) return undefined;
+  const message = t(
+    "Your message takes about {0} tokens, which leaves no room for a reply in the model's window of {1}. It is kept: send a short message, and the long one goes along as a file that the model can read. Or choose a model with a larger window.",
+    tokens,
+    contextWindow,
+  );
+  return new ModelError("overflow", message);
 }
 
 /** Undefined when the thinking repeated itself and was cut off. */
