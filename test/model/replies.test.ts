@@ -78,6 +78,16 @@ describe("markup in a reply", () => {
     assert.equal((await ask()).message.text, "Strip </think> first.");
   });
 
+  it("reads content that comes as parts", async () => {
+    const text = (text: string) => ({ type: "text", text });
+    const contents = [[{ type: "thinking", thinking: [text("Let me "), text("see.")] }], [text("It is ")], "4."];
+    const raw = [...contents.map((content) => ({ delta: { content } })), { finish_reason: "stop" }]
+      .map((choice) => `data: ${JSON.stringify({ choices: [choice] })}\n\n`)
+      .join("");
+    const { message } = await (await connect([{ raw }])).ask();
+    assert.deepEqual([message.reasoning, message.text], ["Let me see.", "It is 4."]);
+  });
+
   it("ends inline thinking even inside a code block that the model left open", async () => {
     const { message } = await (await connect([says("<think>Try:\n```js\nx</think>Because.")], { model: "qwen" })).ask();
     assert.equal(message.text, "Because.");
@@ -177,5 +187,10 @@ describe("backoff", () => {
     assert.ok((await delay()) >= 30_000);
     assert.ok((await delay()) >= 30_000);
     assert.equal(await delay(), undefined);
+  });
+
+  it("says how long a wait is that it will not sit out", async () => {
+    const { ask } = await connect([fails(429, "slow down", { "retry-after": "7200" })]);
+    await assert.rejects(ask(), /slow down\nIt asks for a wait of 120 minutes/);
   });
 });

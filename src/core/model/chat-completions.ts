@@ -6,12 +6,16 @@ import { contentOf, replayFor, type Target, type Wire } from "./wire";
 /** OpenRouter's signed form of reasoning, which it wants back. */
 type Detail = Record<string, unknown>;
 
+/** Some servers send parts in place of a string, with the thinking among them. */
+type Content = string | null | { text?: string; thinking?: Content }[];
+
 /** The standard chunk with what servers add to it, and without what they leave out. */
 interface Chunk {
   model?: string;
   choices?: {
     finish_reason?: string | null;
-    delta?: ChatCompletionChunk.Choice.Delta & {
+    delta?: Omit<ChatCompletionChunk.Choice.Delta, "content"> & {
+      content?: Content;
       reasoning_content?: string;
       reasoning?: string;
       reasoning_details?: Detail[];
@@ -76,7 +80,10 @@ export const chatCompletions: Wire<Chunk> = {
       reply.finish = finish_reason || reply.finish;
       reply.usage = usageOf(chunk) ?? reply.usage;
       reply.addReasoning(delta?.reasoning_content || delta?.reasoning);
-      reply.addText(delta?.content || delta?.refusal);
+      reply.addReasoning(
+        Array.isArray(delta?.content) ? delta.content.map((part) => textOf(part.thinking)).join("") : "",
+      );
+      reply.addText(textOf(delta?.content) || delta?.refusal);
       for (const call of delta?.tool_calls ?? []) reply.addCall({ index: call.index, id: call.id, ...call.function });
       for (const detail of delta?.reasoning_details ?? []) {
         mergeDetail(details, detail);
@@ -85,6 +92,10 @@ export const chatCompletions: Wire<Chunk> = {
     };
   },
 };
+
+function textOf(content: Content | undefined): string {
+  return Array.isArray(content) ? content.map((part) => part.text ?? "").join("") : (content ?? "");
+}
 
 function reasoningOf(reply: AssistantMessage, target: Target): object {
   const field = target.dialect.reasoningField;

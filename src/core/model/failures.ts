@@ -3,6 +3,7 @@ import { APIError } from "openai/core/error";
 import { codeOf, messageOf } from "../errors";
 import type { HttpResponse } from "./endpoint";
 import { ModelError, type ModelErrorKind } from "./model";
+import { MAX_WAIT_MS } from "./retry";
 
 /** Servers agree on neither statuses nor codes, so these failures are known by their words. */
 const byText: [ModelErrorKind, RegExp][] = [
@@ -49,7 +50,13 @@ export function statusFailure(url: URL, { status, header }: HttpResponse, body: 
     (status === 401 ? undefined : kindByText(said)) ?? byStatus[status] ?? (status >= 500 ? "transient" : "invalid");
   const where = status === 404 || status === 405 ? url.origin + url.pathname : url.host;
   const details = { status, retryAfterMs: retryAfter(header), contextWindow: windowIn(kind, body) };
-  return new ModelError(kind, explain(kind, t("{0} answered {1}: {2}", where, status, said)), details);
+  const message = explain(kind, t("{0} answered {1}: {2}", where, status, said));
+  const wait = details.retryAfterMs ?? 0;
+  const advice =
+    wait > MAX_WAIT_MS
+      ? `\n${t("It asks for a wait of {0} minutes before the next try.", Math.ceil(wait / 60_000))}`
+      : "";
+  return new ModelError(kind, message + advice, details);
 }
 
 /** Whatever was thrown while connecting or reading: an error frame, a broken frame or a lost connection. */

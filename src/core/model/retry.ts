@@ -3,7 +3,7 @@ import type { ModelError } from "./model";
 export const MAX_ATTEMPTS = 6;
 
 /** A server that asks for a longer pause is better reported than waited for. */
-const MAX_WAIT_MS = 10 * 60_000;
+export const MAX_WAIT_MS = 10 * 60_000;
 
 /** How long to wait after the `attempt`th failure (from 1), or undefined to give up. */
 export function retryDelay(error: ModelError, attempt: number): number | undefined {
