@@ -15,7 +15,7 @@ import { setImmediate } from "node:timers/promises";
 import { t } from "@vscode/l10n";
 import { codeOf, messageOf } from "../core/errors";
 import { type EventOf, FORMAT_VERSION, type SessionEvent } from "../core/session/events";
-import { type Log, LogInUse, StorageError, UnreadableLog } from "../core/session/store";
+import { damagedLog, type Log, LogInUse, StorageError, UnreadableLog } from "../core/session/store";
 import { takeLock } from "./lock";
 
 const NEWLINE = 0x0a;
@@ -78,10 +78,14 @@ export class LogFile implements Log {
     if (!this.held) return;
     const { fd, release } = this.held;
     this.held = undefined;
-    // The file was opened for a first message that never came.
-    if (fstatSync(fd).size === 0) rmSync(this.path, { force: true });
-    // Each line survives a crash of the process as written. This makes the turn survive a power cut too.
-    fsync(fd, () => closeSync(fd));
+    if (fstatSync(fd).size === 0) {
+      // It was opened for a first message that never came. Windows keeps the name of a deleted file while it is open.
+      closeSync(fd);
+      rmSync(this.path, { force: true });
+    } else {
+      // Each line survives a crash of the process as written. This makes the turn survive a power cut too.
+      fsync(fd, () => closeSync(fd));
+    }
     release();
   }
 
@@ -156,7 +160,7 @@ export class LogFile implements Log {
       throw new UnreadableLog(t("{0} was written by a newer version of Reins. Update Reins to open it.", this.path));
     }
     if (event?.seq !== seq || typeof event.type !== "string" || (seq === 0) !== (event.type === "header")) {
-      throw new UnreadableLog(t("{0} is damaged at line {1}. It has been left as it is.", this.path, seq + 1));
+      throw damagedLog(this.path, seq);
     }
     return event;
   }

@@ -1,6 +1,6 @@
 import { constants, lstatSync, readlinkSync, symlinkSync } from "node:fs";
 import { cp } from "node:fs/promises";
-import { basename, isAbsolute, join, relative } from "node:path";
+import { basename, isAbsolute, join, relative, toNamespacedPath } from "node:path";
 import type { FileDelta } from "../core/changes/checkpoints";
 import type { Host } from "../core/host";
 import { headerOf, type Recording } from "../core/trace/trace";
@@ -52,8 +52,10 @@ async function copyProject(project: string, copy: string, dataHome: string): Pro
       symlinkSync(join(copy, relative(project, to)), target, "junction");
       return false;
     }
-    // So would the `.git` file of a worktree.
-    return stats.isDirectory() ? source !== dataHome : stats.isFile() && basename(source) !== ".git";
+    // On Windows `cp` gives paths in their long form.
+    if (stats.isDirectory()) return toNamespacedPath(source) !== toNamespacedPath(dataHome);
+    // The `.git` file of a worktree leads back into the project too.
+    return stats.isFile() && basename(source) !== ".git";
   };
   await cp(project, copy, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE, filter });
 }

@@ -95,6 +95,14 @@ describe("stored conversations", () => {
     });
   }
 
+  it("name the line of an event that lacks a field", async () => {
+    const s = await chat();
+    await s.send();
+    const { path } = s.agent.session;
+    writeFileSync(path, readFileSync(path, "utf8").replace('"calls":[]', '"calls":null'));
+    await assert.rejects(s.reopen(), new RegExp(`is damaged at line ${s.events("reply")[0]!.seq + 1}\\.`));
+  });
+
   it("have one writer at a time, and the other catches up", async () => {
     const hold = gate();
     const s = await story({ model: [says("First answer.", { hold }), says("Second answer.")] });

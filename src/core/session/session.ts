@@ -1,7 +1,7 @@
 import { Emitter } from "../emitter";
 import { Pacer } from "../pacer";
 import { type EventOf, FORMAT_VERSION, type NewEvent, type SessionEvent } from "./events";
-import type { Log, Store } from "./store";
+import { damagedLog, type Log, type Store } from "./store";
 
 /** State derived from a log, one event at a time. */
 export interface Fold {
@@ -59,7 +59,12 @@ export class Session {
     for (const Class of folds) {
       const fold = new Class();
       for (const event of Class.includesRewound ? session.all : session.current) {
-        fold.apply(event);
+        try {
+          fold.apply(event);
+        } catch {
+          // The line is JSON, but lacks what its type needs.
+          throw damagedLog(session.path, event.seq);
+        }
         if (pacer.isDue) await pacer.rest();
       }
       session.folds.set(Class, fold);

@@ -1,3 +1,4 @@
+import { t } from "@vscode/l10n";
 import type { EventOf, SessionEvent } from "./events";
 
 /** Where conversations are kept. */
@@ -38,3 +39,7 @@ export type Digested<T> = { id: string; updatedAt: number } & ({ value: T } | { 
 export class StorageError extends Error {}
 export class UnreadableLog extends StorageError {}
 export class LogInUse extends StorageError {}
+
+export function damagedLog(path: string, seq: number): UnreadableLog {
+  return new UnreadableLog(t("{0} is damaged at line {1}. It has been left as it is.", path, seq + 1));
+}
