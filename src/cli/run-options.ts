@@ -73,6 +73,7 @@ export async function parseRunOptions(args: string[]): Promise<RunOptions> {
   };
   const prompt = positionals.join(" ") === "-" ? await readInput() : positionals.join(" ");
   if (!prompt.trim() && !values.resume) throw new UsageError("Say what to do: reins run PROMPT");
+  if (values.plan && values.until) throw new UsageError("--plan runs no check, so it does not go with --until.");
   if (values.drop && !values.resume) throw new UsageError("--drop goes with --resume.");
 
   const { cwd, encoding, allow, resume, schema, json = false, drop = false } = values;

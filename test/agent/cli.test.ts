@@ -49,6 +49,7 @@ describe("reins run", () => {
       ["--schema", "bad.json"],
       ["--encoding", "klingon"],
       ["--base-url", "localhost:1"],
+      ["--until", "true", "--plan"],
     ];
     for (const args of wrong) {
       const { code, stderr } = await s.run(...args, "Go");
