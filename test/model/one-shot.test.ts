@@ -4,6 +4,7 @@ import { Agent } from "../../src/core/agent/agent";
 import { commitMessage } from "../../src/core/agent/commit-message";
 import { checkAnswer, compileSchema } from "../../src/core/agent/json-contract";
 import { askForJson } from "../../src/core/agent/one-shot";
+import { admitsObject } from "../../src/core/model/json-mode";
 import { listConversations } from "../../src/core/session/catalog";
 import { createAnswerCache } from "../../src/node/answer-cache";
 import { type StoryOptions, story } from "../support/agent";
@@ -18,6 +19,22 @@ describe("the JSON contract", () => {
       askForJson(Agent.create(scene.newHost(), { schema }), { text }, createAnswerCache(scene.dataHome));
     return { ...scene, ask };
   }
+
+  it("asks for JSON mode only where an object can satisfy the schema", () => {
+    const [list, record] = [{ type: "array" }, { type: "object" }];
+    const $defs = { list, record, self: { anyOf: [{ $ref: "#/$defs/self" }, list] } };
+    const ref = (name: string) => ({ $ref: `#/$defs/${name}`, $defs });
+    const objects = [{}, { type: ["object", "null"] }, ref("record"), { anyOf: [list, record] }];
+    const others = [
+      list,
+      ref("list"),
+      ref("self"),
+      { oneOf: [list, { type: "string" }] },
+      { allOf: [list] },
+      { enum: ["yes", null] },
+    ];
+    assert.deepEqual([...objects, ...others].filter(admitsObject), objects);
+  });
 
   it("shows the model its errors once, and remembers the repaired answer", async () => {
     const { ask, server } = await jsonStory({

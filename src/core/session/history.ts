@@ -1,4 +1,5 @@
 import { messageTokens, prefixTokens } from "../context/message-tokens";
+import { admitsObject } from "../model/json-mode";
 import type { Message, ModelRequest } from "../model/model";
 import { abridge } from "../text";
 import type { EventOf, Prefix, SessionEvent } from "./events";
@@ -58,7 +59,7 @@ export class History {
     const { system, tools, schema } = this.prefix;
     const { maxTokens, effort, temperature } = call;
     // A server's JSON mode makes objects, so it would stand in the way of a list or a string.
-    const json = schema !== undefined && [schema.type ?? "object"].flat().includes("object");
+    const json = schema !== undefined && admitsObject(schema);
     return { system, tools, messages, maxTokens, effort, temperature, json };
   }
 
