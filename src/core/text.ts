@@ -11,3 +11,8 @@ export function firstLine(text: string, length: number): string {
   const [line = ""] = text.trimStart().split(/\r?\n/, 1);
   return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line.trimEnd();
 }
+
+/** Without the times that test runners and builds print, which differ from run to run. */
+export function withoutTimings(output: string): string {
+  return output.replace(/\b\d+(\.\d+)? ?m?s\b|(duration_ms:?|Start at) +[\d.:]+/g, "");
+}

@@ -269,6 +269,21 @@ describe("the loop guard", () => {
     assert.equal(s.results().length, 6);
   });
 
+  it("is not fooled by the timings of a failing test run, and lets a poll count the seconds", async () => {
+    const limitAfter = async (command: string) => {
+      const s = await story({
+        settings: { approve: "all", maxSteps: 8 },
+        server: { fallback: calls("bash", { command }) },
+      });
+      return ((await s.send()) as any).limit.kind;
+    };
+    assert.equal(
+      await limitAfter('echo "1 failed ($$ms)"; echo "Start at  14:39:$$"; echo "duration_ms: 1.$$"; exit 1'),
+      "loop",
+    );
+    assert.equal(await limitAfter('echo "running for $$s"'), "steps");
+  });
+
   it("sees a cycle of calls", async () => {
     let step = 0;
     const s = await story({

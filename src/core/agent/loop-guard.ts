@@ -3,6 +3,7 @@ import { sha256 } from "../hash";
 import type { ToolCall } from "../model/model";
 import type { ResultEvent } from "../session/events";
 import type { Session } from "../session/session";
+import { withoutTimings } from "../text";
 import { LimitReached } from "./limits";
 
 const REMIND_AT = 3;
@@ -56,8 +57,9 @@ function repeatingRun(steps: readonly string[], length: number): number {
 function fingerprint(calls: readonly ToolCall[], results: readonly ResultEvent[]): string {
   const asked = calls.map((call) => [call.name, meaningOf(call)]);
   // A file read again answers with a reference, so its content is what tells whether anything is new.
-  const answered = results.map(({ seen, changed = [], text }) => [
-    seen?.length ? seen.map((file) => file.hash) : withoutSavedPaths(text),
+  // A failure that only took another time is the same failure, but a poll may well report nothing but a time.
+  const answered = results.map(({ seen, changed = [], outcome, text }) => [
+    seen?.length ? seen.map((file) => file.hash) : withoutSavedPaths(outcome === "error" ? withoutTimings(text) : text),
     changed,
   ]);
   return sha256(JSON.stringify([asked, answered]));

@@ -8,6 +8,7 @@ import type { Gate } from "../permissions/gate";
 import type { EventOf, Outcome, SessionEvent } from "../session/events";
 import { History } from "../session/history";
 import { withoutRewound } from "../session/session";
+import { withoutTimings } from "../text";
 import { askTool } from "../tools/ask";
 import { toolsOf } from "../tools/index";
 import { defineTool, type Tool } from "../tools/tool";
@@ -29,9 +30,6 @@ export interface ReplayReport {
 }
 
 const CHANGES_NOTHING = new Set([askTool.name, "web_search", "web_fetch"]);
-
-/** Times differ from run to run. */
-const DURATION = /\b\d+(\.\d+)? ?(ms|s)\b|(?<=duration_ms:? )[\d.]+/g;
 
 /**
  * Serves a log's replies to the real loop, and compares each result with the recorded one until they differ.
@@ -145,7 +143,7 @@ export class Replay {
       report.skipped.push(name);
       if (ran(recorded) && !CHANGES_NOTHING.has(name)) report.unrepeated.add(name);
       if (outcome === "rejected" && ran(recorded)) report.declined++;
-    } else if (outcome === recorded.outcome && now.replace(DURATION, "") === recorded.text.replace(DURATION, "")) {
+    } else if (outcome === recorded.outcome && withoutTimings(now) === withoutTimings(recorded.text)) {
       report.same++;
     } else {
       report.difference = { recorded, outcome, text: now };
