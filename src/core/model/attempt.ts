@@ -55,7 +55,10 @@ export class Attempt {
     } catch (error) {
       stop.throwIfAborted();
       const lingered = this.#reply.finish && signal.aborted;
-      if (!lingered) throw connectionFailure(url, signal.aborted ? signal.reason : error);
+      if (!lingered) {
+        const { kind, message, details } = connectionFailure(url, signal.aborted ? signal.reason : error);
+        throw new ModelError(kind, await this.endpoint.withoutKey(message), details);
+      }
     } finally {
       stop.removeEventListener("abort", onStop);
       for (const timer of Object.values(this.#timers)) clearTimeout(timer);

@@ -23,6 +23,8 @@ export interface HttpResponse {
 export type Http = (request: HttpRequest) => Promise<HttpResponse>;
 
 const MAX_PAGE_BYTES = 16 * 2 ** 20;
+/** A shorter key is a placeholder such as "x". Hiding it would garble the words by which a failure is known. */
+const SHORTEST_SECRET = 8;
 
 /** One provider's server. Every request goes to its origin, with the key of that origin and nothing else. */
 export class Endpoint {
@@ -58,8 +60,7 @@ export class Endpoint {
     try {
       const response = await this.http({ url, headers, body, direct: this.provider.direct ?? isLoopback(url), signal });
       if (response.status < 300) return response;
-      const text = await readText(response);
-      throw statusFailure(url, response, key ? text.replaceAll(key, "***") : text);
+      throw statusFailure(url, response, await this.withoutKey(await readText(response)));
     } catch (error) {
       signal.throwIfAborted();
       throw connectionFailure(url, error);
@@ -77,6 +78,12 @@ export class Endpoint {
         t("{0} did not answer with JSON. Check the provider's address.", url.origin + url.pathname),
       );
     }
+  }
+
+  /** Servers quote the key in their errors, which are shown and stored. */
+  async withoutKey(text: string): Promise<string> {
+    const key = await this.key();
+    return key && key.length >= SHORTEST_SECRET ? text.replaceAll(key, "***") : text;
   }
 
   #at(pathname: string): URL {
