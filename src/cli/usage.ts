@@ -6,6 +6,7 @@ reins run [options] PROMPT     Work on a task. "-" reads the prompt from standar
   --base-url URL               Any compatible endpoint; its key is REINS_API_KEY
   --protocol openai|anthropic
   --context-window N
+  --max-output-tokens N        For a server that refuses the usual max_tokens
   --effort off|low|high|max    How hard the model thinks (default: high)
   --approve none|edits|all     What runs without asking (default: none)
   --allow PREFIX               A command that runs without asking (repeatable)

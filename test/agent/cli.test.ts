@@ -59,6 +59,25 @@ describe("reins run", () => {
     assert.deepEqual([(await s.run()).code, (await s.reins("walk")).code, s.server.requests.length], [2, 2, 0]);
   });
 
+  it("keeps to a server's output limit when told of it", async () => {
+    const s = await cliStory({ model: [says("Hi.")] });
+    await s.run("--max-output-tokens", "8192", "Go");
+    assert.equal(s.server.requests[0]!.body.max_tokens, 8192);
+  });
+
+  it("neither prints nor stores a key that an error inside a 200 quotes", async () => {
+    const raw = `data: ${JSON.stringify({ error: { message: "Insufficient balance for key k-12345678" } })}\n\n`;
+    const s = await cliStory({ model: [{ raw }], env: { REINS_API_KEY: "k-12345678" } });
+    const { stdout, stderr } = await s.run("--json", "Go");
+    assert.match(stderr, /for key \*\*\*/);
+    assert.doesNotMatch(stdout + stderr, /k-12345678/);
+  });
+
+  it("still knows a failure by its words when the key is a placeholder", async () => {
+    const s = await cliStory({ model: [fails(400, "Content Exists Risk")], env: { REINS_API_KEY: "x" } });
+    assert.match((await s.run("Go")).stderr, /Content Exists Risk\n.*--drop/);
+  });
+
   it("sends REINS_API_KEY to --base-url, and never DEEPSEEK_API_KEY", async () => {
     const authorization = async (env: Record<string, string>) => {
       const s = await cliStory({ model: [says("Hi.")], env });
