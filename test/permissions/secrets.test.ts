@@ -47,6 +47,15 @@ describe("masking", () => {
     assert.equal(await mask("148213"), "148213");
   });
 
+  it("masks a value as long as a whole keystore, and turns its mask back", async () => {
+    const long = createHash("shake256", { outputLength: 60_000 }).update("store").digest("base64");
+    const env = `${ENV}KEYSTORE=${long}\n${"A".repeat(40_000)}_TOKEN=after-a-long-name\n`;
+    const { secrets } = (await story({ files: { ".env": env } })).host;
+    const masked = await secrets.mask(`${long} ${PASSWORD} ${encodeURIComponent(long)}`);
+    assert.equal(masked, "[masked:KEYSTORE] [masked:DB_PASSWORD] [masked:KEYSTORE.url]");
+    assert.equal(await secrets.unmaskWithin("[masked:KEYSTORE]", env), long);
+  });
+
   it("leaves ordinary values and ordinary code alone", async () => {
     const env = `DEBUG=true\nPORT=3000\nHOST=localhost\nNODE_ENV=production\nAPP_NAME=Bookshop\nEMPTY_TOKEN=
 API_URL=https://api.shop.invalid/v1\nMODEL=deepseek-v4-flash-2026\nDB_PASSWORD=postgres\nMAX_TOKENS=128000

@@ -29,6 +29,8 @@ const URL_PASSWORD = /:\/\/([^\s:/@'"]{0,100}):([^\s/@'"]{1,200})@([\w.-]+)/g;
 const CHANGED_SETTING =
   /^([+-](?:export )?([A-Z\d_]*(?:PASSWORD|SECRET|TOKEN|API_KEY|SECRET_KEY|ACCESS_KEY))=["']?)([^\s"'$[]{6,})(?=["']?\r?$)/gm;
 const MIN_CUT_VALUE = 4;
+/** V8 refuses a pattern with a much longer literal in it, and its error quotes the whole pattern. */
+const MAX_LITERAL = 10_000;
 
 /** Gives the text that takes a value's place. */
 type Hide = (value: string, mask: string) => string;
@@ -38,7 +40,7 @@ export class Masker {
   private readonly masks = new Map<string, string>();
   private readonly counts = new Map<string, number>();
   private readonly byName = new Map<string, Set<string>>();
-  private known?: RegExp;
+  private known?: { long: string[]; pattern: RegExp };
   private named?: RegExp;
 
   /** A value stays masked once its file has changed or gone. */
@@ -105,7 +107,7 @@ export class Masker {
   /** Straight after its name, a secret is known even when it is a plain word, or its line was cut short. */
   private maskAfterNames(text: string, hide: Hide): string {
     if (this.byName.size === 0) return text;
-    const names = () => [...this.byName.keys()].map(literalOf).join("|");
+    const names = () => [...this.byName.keys()].map((name) => literalOf(name.slice(0, MAX_LITERAL))).join("|");
     this.named ??= new RegExp(`(?<!\\w)(${names()})(["']?[ \\t]*[=:][ \\t]*["']?)([^\\s"']+)`, "g");
     return text.replace(this.named, (whole, name: string, sign: string, shown: string) => {
       const values = this.byName.get(name) ?? new Set<string>();
@@ -116,15 +118,24 @@ export class Masker {
 
   private maskKnown(text: string, hide: Hide): string {
     if (this.masks.size === 0) return text;
-    this.known ??= new RegExp(
-      [MASK.source, ...[...this.masks.keys()].sort((a, b) => b.length - a.length).map(patternOf)].join("|"),
-      "g",
-    );
-    return text.replace(this.known, (value) => {
+    this.known ??= searchFor([...this.masks.keys()]);
+    const masked = (value: string) => {
       const mask = this.masks.get(value);
       return mask ? hide(value, mask) : value;
-    });
+    };
+    const { long, pattern } = this.known;
+    return long.reduce((rest, value) => rest.replaceAll(value, masked), text).replace(pattern, masked);
   }
+}
+
+/** Longest first, since one value may hold another. */
+function searchFor(values: string[]): { long: string[]; pattern: RegExp } {
+  values.sort((a, b) => b.length - a.length);
+  const patterns = values.filter(({ length }) => length <= MAX_LITERAL).map(patternOf);
+  return {
+    long: values.filter(({ length }) => length > MAX_LITERAL),
+    pattern: new RegExp([MASK.source, ...patterns].join("|"), "g"),
+  };
 }
 
 function maskChangedSettings(text: string, hide: Hide): string {

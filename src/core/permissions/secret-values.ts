@@ -63,7 +63,7 @@ export function isOrdinary(value: string): boolean {
 
 function assignments(text: string): Entry[] {
   return [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", double, single, backtick, bare]): Entry[] => {
-    const value = bare?.replace(/(^|\s+)#.*/, "").trim() ?? double ?? single ?? backtick ?? "";
+    const value = bare?.replace(/(^|\s)#.*/, "").trim() ?? double ?? single ?? backtick ?? "";
     // Loaders differ on escapes, and on a `#` with no space before it.
     const loaded = double?.replace(/\\(["\\$])/g, "$1") ?? (bare && value.replace(/(?<=.{8})#.*/, ""));
     return [
