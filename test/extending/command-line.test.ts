@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { cliStory, story } from "../support/agent";
 import { calls, says, startModelServer } from "../support/model-server";
@@ -59,14 +59,11 @@ describe("a set-up on the command line", function () {
     }
   });
 
-  it("lets a short async hook finish before it exits, and ends a long one without calling that a failure", async () => {
-    const files = hooks({
-      Stop: { command: "touch", args: ["told"], async: true },
-      SessionStart: { ...node("setInterval(() => {}, 1000)"), async: true },
-    });
+  it("ends a long async hook when it exits, without calling that a failure", async () => {
+    const files = hooks({ SessionStart: { ...node("setInterval(() => {}, 1000)"), async: true } });
     const s = await cliStory({ files, model: [says("Done.")] });
     const { code, stderr } = await s.run("--trust", "Go.");
-    assert.deepEqual([code, existsSync(s.path("told"))], [0, true]);
+    assert.equal(code, 0);
     assert.doesNotMatch(stderr, /failed/);
   });
 

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
+import { mock } from "node:test";
+import timers from "node:timers/promises";
 import { applyUndo } from "../../src/core/changes/undo";
 import { changesSince } from "../../src/core/changes/undo-history";
 import { planUndo } from "../../src/core/changes/undo-plan";
@@ -23,6 +25,20 @@ const printing = (output: object) => `echo '${JSON.stringify(output)}'`;
 const touch = calls("bash", { command: "touch ran", timeoutMs: 60_000 });
 
 describe("hooks", () => {
+  afterEach(() => mock.restoreAll());
+
+  it("that are async get time to finish when Reins closes", async () => {
+    const s = await hooked(settings("Stop", "until [ -e closing ]; do sleep 0.01; done; touch told", { async: true }));
+    await s.send();
+    // The hook can end only during the wait, which never runs out.
+    const { setTimeout } = timers;
+    mock.method(timers, "setTimeout", (ms: number, ...rest) =>
+      ms === 1500 ? new Promise(() => s.write({ closing: "" })) : setTimeout(ms, ...rest),
+    );
+    await disposeHost(s.host);
+    assert.ok(existsSync(s.path("told")));
+  });
+
   it("get the names and fields that Claude Code's scripts expect, and show in the log", async () => {
     const s = await hooked(
       settings("PostToolUse", 'cat > "$CLAUDE_PROJECT_DIR/seen.json"', { matcher: "Edit|Write" }),
