@@ -25,6 +25,7 @@ export const moreCases: Record<string, Case[]> = {
   "line ends": [
     ["CR only", "a\rb\rc\r", "a\nb", "a\nx\nb", "a\rx\rb\rc\r"],
     ["a lone CR in an LF file is a character", "a\rb\nc\n", "c", "c\nd", "a\rb\nc\nd\n"],
+    ["a long run of CRs", `a${"\r".repeat(400_000)}b\r\nc\r\n`, "c", "d", `a${"\r".repeat(400_000)}b\r\nd\r\n`],
     ["doubled CR", "a\r\r\nb\r\r\n", "a\nb", "a\nx\nb", "a\r\r\nx\r\r\nb\r\r\n"],
     ["an unended last line grows", "a\r\nb", "b", "b\nc", "a\r\nb\r\nc"],
     ["old ends in a line break", "a\r\nb\r\nc\r\n", "b\n", "", "a\r\nc\r\n"],

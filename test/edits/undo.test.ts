@@ -9,6 +9,7 @@ import { applyUndo, describeUndo } from "../../src/core/changes/undo";
 import { changesSince, lastChangingTurn, lastUndo } from "../../src/core/changes/undo-history";
 import { planUndo } from "../../src/core/changes/undo-plan";
 import { ContentStore } from "../../src/node/checkpoints/content-store";
+import { pathsNamedBy } from "../../src/node/checkpoints/ignored";
 import { cliStory, type StoryOptions, story, tempFolder } from "../support/agent";
 import { calls, says } from "../support/model-server";
 import { edits, fakeEditor, numbered, runs, writes } from "./support";
@@ -119,6 +120,13 @@ describe("undo after a command", () => {
       s.results().map(({ uncovered }) => uncovered),
       [undefined, ["node_modules/"]],
     );
+  });
+
+  it("finds the folders that a command names, beside a word of any length", () => {
+    const [cwd, word] = [tempFolder(), "a".repeat(1_000_000)];
+    const command = `${word} lib/${word}*/x`;
+    const named = pathsNamedBy([{ kind: "command", command, cwd, shell: "bash", sandboxed: false }]);
+    assert.deepEqual(named, [join(cwd, word), join(cwd, "lib")]);
   });
 
   it("names a file whose name is not Unicode", async function () {

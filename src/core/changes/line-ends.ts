@@ -4,7 +4,7 @@ import { lineEnd, type Splice, spliceOf, splitHunks } from "./hunks";
 export function toLf(text: string): string {
   // A pattern with no repetition is several times quicker, and nearly always enough.
   const once = text.includes("\r") ? text.replace(/\r\n/g, "\n") : text;
-  return once.includes("\r") ? once.replace(/\r+\n/g, "\n") : once;
+  return once.includes("\r") ? once.replace(/(?<!\r)\r+\n/g, "\n") : once;
 }
 
 /** A file's text with LF line ends. A lone CR ends a line only in a file that has no LF. */
