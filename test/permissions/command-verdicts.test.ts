@@ -15,6 +15,8 @@ async function workspace(allow: string[] = []) {
       "docs/a.md": "",
       ".env": "DB_PASSWORD=hunter2-hunter2\n",
       "certs/.keep": "",
+      "pinned/rust-toolchain.toml": "",
+      "pinned/src/a.rs": "",
       "bare/HEAD": "",
       "bare/refs/x": "",
     },
@@ -102,9 +104,27 @@ describe("judging commands", () => {
       "ls;".repeat(5000),
       "$(".repeat(5000),
       "echo {1..999999999}",
+      `cat ${"*a".repeat(45_000)}`,
+      `cat ${"*/".repeat(45_000)}`,
+      `grep -r --include=${"a*".repeat(45_000)} x`,
+      `${"env ".repeat(20_000)}ls`,
+      `${"eval ".repeat(8000)}ls`,
+      `make ${"-x ".repeat(30_000)}`,
+      `sed '/${"[".repeat(90_000)}/s/${"[".repeat(9000)}//'`,
     ]) {
       assert.equal((await running(command)).decision, "ask");
     }
+  });
+
+  it("still sees the flags in a very long bundle", async () => {
+    const { running } = await workspace();
+    const verdicts = {
+      [`git push -${"f".repeat(90_000)}`]: "high",
+      [`git push -${"f".repeat(90_000)}!`]: "ask",
+      [`git branch -${"D".repeat(90_000)}`]: "high",
+      [`grep -r x . | grep -${"o".repeat(90_000)} x`]: "high",
+    };
+    for (const [command, expected] of Object.entries(verdicts)) assert.equal(outcome(await running(command)), expected);
   });
 });
 

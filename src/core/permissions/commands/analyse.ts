@@ -14,6 +14,8 @@ import type { Invocation, Step, Unclarity } from "./syntax";
 import { uses } from "./usage";
 
 const MAX_LENGTH = 100_000;
+/** A script within a script, as after `bash -c`, counts again. */
+const MAX_PARSED = 3 * MAX_LENGTH;
 const MAX_FOLDERS = 32;
 const MAX_PROGRAMS = 500;
 
@@ -42,7 +44,7 @@ type Pipe = Pick<InvocationSite, "fed" | "searched" | "reshaped">;
 
 const ALONE: Pipe = { searched: false };
 const KEEPS_LINES = /^(head|tail|sort|uniq|wc|cat|nl|[ef]?grep|rg|sls|(select|sort|measure)(-object)?|select-string)$/i;
-const CUTS_LINES = /^(-[a-zA-Z]*o[a-zA-Z]*|--only.*|--replace.*)$/;
+const CUTS_LINES = /^(-(?=.*o)[a-zA-Z]+|--only.*|--replace.*)$/;
 const CHANGES_SHELL = /^(export|unset|declare|typeset|alias|source|\.|hash|shopt|enable|trap)$/;
 const STRICT_MODE = /^set( ([-+][euxo]+|pipefail|errexit|nounset))+$/;
 
@@ -52,6 +54,7 @@ class Walk {
   /** The folders that a `cd` has left. */
   private left: string[] = [];
   private programs = 0;
+  private parsed = 0;
 
   constructor(
     private readonly host: Host,
@@ -63,6 +66,8 @@ class Walk {
   }
 
   async script(source: string, shell: ShellKind, folders: string[]): Promise<void> {
+    this.parsed += source.length;
+    if (this.parsed > MAX_PARSED) throw new RangeError();
     if (source.includes("\0")) this.doubt("syntax", source);
     await this.step(shell === "bash" ? await parseBash(source) : parsePowerShell(source), folders, ALONE);
   }

@@ -4,6 +4,8 @@ import { type Step, sequence, unclear, type Word } from "./syntax";
 
 const MAX_BRACE_WORDS = 64;
 const FILE_TESTS = /^-[a-hkprsuwxGLNOS]$/;
+/** Variables that hold no secret. */
+const HARMLESS_TO_PRINT = /^\$\{?(PWD|HOME|PATH|SHELL|USER|LANG|OSTYPE|TMPDIR|VIRTUAL_ENV)\}?$/;
 
 let unbash: typeof Bash;
 
@@ -58,10 +60,14 @@ function invocationOf(command: Bash.Command, source: string): Step {
   // The parser takes `ls (` for the start of a function, and then drops the bracket without a word.
   if (command.name && /^([ \t]|\\\n)*\(/.test(source.slice(command.name.end))) extras.push(unclear("syntax", "("));
   const words: Word[] = [];
+  const doubts: Step[] = [];
   for (const item of [...command.prefix, command.name, ...command.args]) {
-    if (item?.type === "Word") words.push(...wordsOf(item, source, extras));
+    if (item?.type === "Word") words.push(...wordsOf(item, source, doubts));
     if (item?.type === "Assignment") extras.push(unclear("environment", item.text, stepsWithin(item, source)));
   }
+  const onlyPrints = command.name?.text === "echo" && !words.some(({ glob }) => glob);
+  const isHarmless = (doubt: Step) => onlyPrints && doubt.kind === "unclear" && HARMLESS_TO_PRINT.test(doubt.text);
+  extras.push(...doubts.filter((doubt) => !isHarmless(doubt)));
   return { kind: "invocation", words, extras, fed: command.redirects.some(({ operator }) => operator[0] === "<") };
 }
 

@@ -12,6 +12,8 @@ import { readerUsage } from "./readers";
 import type { Word } from "./syntax";
 import { type Usage, uses } from "./usage";
 
+const MAX_WRAPPER_WORDS = 50;
+
 export interface InvocationSite extends Site {
   fed?: boolean;
   /** A later Select-String opens the files that it lists. */
@@ -24,6 +26,7 @@ export async function invocationNeeds(
   words: readonly Word[],
   wrapper: string[] = [],
 ): Promise<Need[]> {
+  if (wrapper.length > MAX_WRAPPER_WORDS) throw new RangeError();
   const line = words.map(({ value }) => value);
   const skipped = site.shell === "bash" ? wrapperLength(line) : 0;
   if (skipped > 0) return invocationNeeds(site, words.slice(skipped), [...wrapper, ...line.slice(0, skipped)]);
@@ -41,7 +44,7 @@ export async function invocationNeeds(
 
   const plainArgs = git ? [git.subcommand, ...git.args] : args;
   const usage = cmdlet ? cmdletUsage(cmdlet, args, site) : nativeUsage(site, program, args, git);
-  const unsafe = git?.unsafe ?? usage?.unsafe ?? (usage && git && (await bareRepository(site, folder)));
+  const unsafe = git?.unsafe ?? usage?.unsafe ?? (await fileAbove(site, folder, usage?.steeredBy));
   const touched = await needsOfPaths(
     { ...site, folder },
     usage?.paths ?? namedPaths(name, plainArgs, site.shell === "powershell"),
@@ -92,21 +95,28 @@ async function expand(site: Site, words: readonly Word[]): Promise<{ args: strin
 function nativeUsage({ shell }: Site, program: string, args: readonly string[], git?: GitCall): Usage | undefined {
   // Only a bare name counts: `./ls` is whatever the repository says it is.
   const name = shell === "bash" ? program : program.toLowerCase().replace(/\.exe$/, "");
-  const usage = git && name === "git" ? gitUsage(git) : readerUsage(name, args);
+  const usage = git && name === "git" ? steeredByHead(gitUsage(git)) : readerUsage(name, args);
   if (shell === "bash" || !usage) return usage;
   // Windows has other programs by these names.
   if (/^(find|sort|expand|date|diff)$/.test(name)) return undefined;
-  // PowerShell 5.1 hands quotes to a program unescaped, so that one argument can become several.
-  return { ...usage, unsafe: usage.unsafe ?? args.find((arg) => arg.includes('"') && /\s/.test(arg)) };
+  // PowerShell 5.1 hands quotes and a final backslash to a program unescaped, so that one argument can become several.
+  return { ...usage, unsafe: usage.unsafe ?? args.find((arg) => /"|\\$/.test(arg) && /\s/.test(arg)) };
 }
 
 /** A folder with a HEAD file may pass for a repository, and then its `config` names programs that git runs. */
-async function bareRepository({ host }: Site, folder: string): Promise<string | undefined> {
-  const { workspace, files } = host;
-  for (let at = folder; workspace.roots.some((root) => isInside(root, at)); at = dirname(at)) {
-    const head = join(at, "HEAD");
-    if ((await files.stat(head).catch(() => undefined))?.kind === "file") return displayPath(workspace, head);
-    if (at === dirname(at)) break;
+function steeredByHead(usage: Usage | undefined): Usage | undefined {
+  return usage && { ...usage, steeredBy: ["HEAD"] };
+}
+
+/** The nearest file with one of these names, in the folder or above it. */
+async function fileAbove({ host }: Site, folder: string, names?: readonly string[]): Promise<string | undefined> {
+  // A network share is not looked at, and asks in any case.
+  if (!names || (folder.startsWith("\\\\") && !host.workspace.roots.some((root) => isInside(root, folder)))) return;
+  for (let at = folder; ; at = dirname(at)) {
+    for (const path of names.map((name) => join(at, name))) {
+      if ((await host.files.stat(path).catch(() => undefined))?.kind === "file")
+        return displayPath(host.workspace, path);
+    }
+    if (at === dirname(at)) return undefined;
   }
-  return undefined;
 }

@@ -5,6 +5,7 @@ import { realPathOf } from "../paths";
 import { isSecretFile } from "../sensitive";
 
 const MAX_MATCHES = 2000;
+const MAX_GLOB_LENGTH = 4096;
 const COMMON_SECRETS = [".env", ".env.local", ".env.development", ".env.production"];
 
 /** The absolute path that the system would open. `..` after a symlink goes up from the link's target. */
@@ -37,6 +38,7 @@ export async function expandGlob(
   glob: string,
   dot: boolean,
 ): Promise<string[] | undefined> {
+  if (glob.length > MAX_GLOB_LENGTH) return undefined;
   const segments = glob.split("/");
   let found = [""];
   for (const [at, segment] of segments.entries()) {
@@ -74,6 +76,7 @@ export function selectsSecrets(filter: string): boolean {
 }
 
 export function nameMatcher(glob: string, dot: boolean, braces = false): Minimatch {
+  if (glob.length > MAX_GLOB_LENGTH) throw new RangeError();
   const plain = { nonegate: true, nocomment: true, noext: true, noglobstar: true, platform: "linux" } as const;
   return new Minimatch(glob, { ...plain, dot, nocase: dot, nobrace: !braces, braceExpandMax: 64 });
 }

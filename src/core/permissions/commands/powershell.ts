@@ -20,7 +20,7 @@ const TAKES_FILTER = /^(where|where-object|\?|foreach-object|%|sort|sort-object|
 /** A property or a range of a command's result, as in `(Get-Content a).Count` and `(Get-Content a)[0..9]`. */
 const PART_OF_RESULT = /\(([^(){}]*)\)(\.(count|length|lines|path|name|fullname)|\[-?\d+(\.\.-?\d+)?\])(?![^\s;|])/iy;
 const PRINTS = /^(echo|write-output|write-host)$/i;
-const EXIT_STATUS = /^(\$(lastexitcode|\?)|"[\w :=]*\$(lastexitcode|\?)")$/i;
+const HARMLESS_TO_PRINT = /^("[\w :=]*)?\$(lastexitcode|\?|pwd|home|env:path|psversiontable(\.psversion)?)"?$/i;
 
 export function parsePowerShell(source: string): Step {
   // PowerShell takes typographic quotes and dashes for the plain ones.
@@ -89,7 +89,7 @@ class Scanner {
     const expands = /[$`]/.test(live) || /^@|^--%$/.test(text);
     // A word that opens with a quote ends with it, and as a command's name it is only a string.
     const splits = /^['"]/.test(text) && (words.length === 0 || text.match(QUOTED)?.[0] !== text);
-    const isKnown = CONSTANT.test(text) || (PRINTS.test(words[0]?.value ?? "") && EXIT_STATUS.test(text));
+    const isKnown = CONSTANT.test(text) || (PRINTS.test(words[0]?.value ?? "") && HARMLESS_TO_PRINT.test(text));
     if (words.length === 0 && text.startsWith("$")) extras.push(unclear("environment", text));
     else if (expands && !isKnown) extras.push(unclear("expansion", text));
     else if (splits) extras.push(unclear("construct", text));

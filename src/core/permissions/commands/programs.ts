@@ -24,6 +24,7 @@ const RUNS_ARGUMENTS = words(
 );
 const SHELLS = words("sh bash zsh dash ksh fish pwsh powershell cmd");
 const MAX_WRAPPER_WORDS = 8;
+const MAX_INNER_COMMANDS = 50;
 
 /** The commands that a program may go on to run, as far as they can be guessed, for deny rules and for risk. */
 export function innerCommands(name: string, args: readonly string[]): { lines: string[][]; script?: string } {
@@ -36,7 +37,9 @@ export function innerCommands(name: string, args: readonly string[]): { lines: s
     RUNS_ARGUMENTS.includes(name)
       ? at < MAX_WRAPPER_WORDS
       : /^(-exec|-execdir|-ok|-x|--exec)$/.test(args[at - 1] ?? "");
-  return { lines: args.flatMap((_, at) => (startsCommand(at) ? [args.slice(at)] : [])) };
+  const starts = [...args.keys()].filter(startsCommand);
+  if (starts.length > MAX_INNER_COMMANDS) throw new RangeError();
+  return { lines: starts.map((at) => args.slice(at)) };
 }
 
 const DESTRUCTIVE = words(`rm unlink shred dd truncate wipefs fdisk parted sudo su doas kill pkill killall shutdown
@@ -51,10 +54,10 @@ const DESTRUCTIVE_FORMS = [
   /^rmdir (.* )?(-r|\/s)/i,
   /^git (clean (?!(.* )?(-\w*n|--dry-run))|filter-branch|filter-repo|prune|rm (?!(.* )?--cached))/,
   /^git (reset (.* )?--(hard|merge)|stash (drop|clear)|reflog (expire|delete)|update-ref (.* )?-d|gc .*--prune)/,
-  /^git push (.* )?(-\w*[fd]\w* |--(force|delete|mirror|prune)|[+:])/,
+  /^git push (.* )?(-(?=\w*[fd])\w+ |--(force|delete|mirror|prune)|[+:])/,
   /^git (checkout|switch) (.* )?(-- |\. |-f |--force|--discard-changes)/,
   /^git restore (?!--staged (?!(.* )?(-W|--worktree)))/,
-  /^git (branch|tag|worktree) (.* )?(-\w*[DMf]\w* |--force)/,
+  /^git (branch|tag|worktree) (.* )?(-(?=\w*[DMf])\w+ |--force)/,
   /^(npm|pnpm|yarn|cargo) (un)?publish /,
   /^(docker|podman) (\w+ )?(rm|rmi|prune|down (.* )?(-v|--volumes)) /,
   /^(kubectl (.* )?delete|terraform (destroy|apply)|gh (repo|release) delete) /,

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { type OptionSpec, type Options, parseOptions, words } from "./options";
 import { awkOnlyPrints, jqOnlyPrints, sedOnlyPrints } from "./scripts";
 import { type Descent, type PathUse, type Usage, uses } from "./usage";
@@ -39,9 +40,9 @@ const scripted = (spec: OptionSpec, scriptOptions: string, onlyPrints: (script: 
 
 /** A program that runs the project's code, unless it is only asked for its version. */
 const version =
-  (flags: string): Reader =>
+  (flags: string, steeredBy?: string[]): Reader =>
   (args) =>
-    args.length === 1 && words(flags).includes(args[0] ?? "") ? { paths: [] } : undefined;
+    args.length === 1 && words(flags).includes(args[0] ?? "") ? { paths: [], steeredBy } : undefined;
 
 function searching(paths: string[], descent: Descent, has: Options["has"]): PathUse[] {
   const showsNoText = has("-l --files-with-matches -c --count -q");
@@ -137,6 +138,25 @@ const jq = reader(
   }),
 );
 
+/** Of Windows. It expands wildcards itself, with `/s` in every folder below, and `<`, `>` and `"` are among them. */
+const findstr: Reader = (args) => {
+  const start = args.findIndex((arg) => !/^[/-]/.test(arg));
+  const options = start < 0 ? args : args.slice(0, start);
+  const isPattern = (option: string) => /^.c:./i.test(option);
+  const flags = options.filter((option) => !isPattern(option));
+  const files = args
+    .slice(options.length + (options.some(isPattern) ? 0 : 1))
+    .map((file) => file.replaceAll("\\", "/"));
+  const below = (file: string) => descending("read", [posix.dirname(file)], { followsLinks: true, only: [file] });
+  return {
+    paths: [
+      ...uses("read", files, { wild: "name" }),
+      ...(flags.some((flag) => /s/i.test(flag)) ? files.flatMap(below) : []),
+    ],
+    unsafe: flags.find((flag) => !/^.[belrsixvnmop]+$/i.test(flag)) ?? files.find((file) => /[<>"]/.test(file)),
+  };
+};
+
 /** `-v` evaluates an array's subscript, and with it any substitution there. */
 const test: Reader = (args) => ({
   paths: uses(
@@ -158,9 +178,12 @@ const READERS: Record<string, Reader> = {
   ...each("fd fdfind", fd),
   ...each("test [", test),
   ...each("realpath readlink df", lists()),
-  ...each("node npm", version("-v --version")),
+  // Not go, yarn, pnpm, mvn or dotnet: even for this they run whichever program the project's own files name.
+  ...each("node nodejs npm npx ruby perl php", version("-v --version")),
+  ...each("cargo rustc", version("-V --version -vV", ["rust-toolchain", "rust-toolchain.toml"])),
   ...each("python python3 pip pip3", version("-V --version")),
-  ...each("gcc g++ clang make cmake bash ruby perl php", version("--version")),
+  ...each("cc c++ gcc g++ clang clang++ gfortran ld make cmake ninja bash zsh pwsh", version("--version")),
+  ...each("uv docker curl wget tar sqlite3 psql", version("--version")),
   ...each("java javac", version("-version --version")),
   ...each(
     "awk gawk mawk",
@@ -215,6 +238,7 @@ const READERS: Record<string, Reader> = {
   base64: reads({ text: "-w", files: "-i --input", unsafe: "-o --output" }),
   rg: ripgrep,
   find,
+  findstr,
   diff,
   jq,
 };

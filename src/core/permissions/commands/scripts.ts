@@ -1,5 +1,6 @@
 /* Whether a script for sed, awk or jq does nothing but print. Whatever is not recognised counts as doing more. */
 
+const MAX_BRACKETS = 200;
 const SED_ADDRESS = /\d+(~\d+)?|[+~]\d+|\$|\/((?:\\.|[^\\/\n])*)\/[IM]*/y;
 const SED_PLAIN = /[\s;,!{}pPdDnNgGhHxzF=lqQ]/y;
 const SED_REPLACE = /[sy]([^\\\n\w])((?:\\.|(?!\1)[^\\\n])*)\1(?:\\.|(?!\1)[^\\\n])*\1[gpiImM\d]*/y;
@@ -36,5 +37,7 @@ export function jqOnlyPrints(filter: string): boolean {
 }
 
 function hasOpenBracket(pattern: string): boolean {
+  // Checking takes time by the square of their number.
+  if (pattern.split("[").length > MAX_BRACKETS) return true;
   return pattern.replace(/\\.|\[(?:\^\]|\^(?!\])|\]|(?![\]^]))(\[:\w+:\]|[^\][]|\[(?![:.=]))*\]/g, "").includes("[");
 }

@@ -5,6 +5,8 @@ export interface Usage {
   paths: PathUse[];
   /** The argument that makes it write, or run another program. */
   unsafe?: string;
+  /** Names of files that, in its folder or above, could make it run another program. */
+  steeredBy?: string[];
 }
 
 export interface PathUse {
