@@ -82,10 +82,14 @@ describe("providers", () => {
   });
 
   it("explains a wrong id, a wrong setting, a retired name and a missing key without a request", async () => {
-    const models = offline({ bad: { baseUrl: "localhost:8080", contextWindow: "big" } });
+    const models = offline({
+      bad: { baseUrl: "localhost:8080", contextWindow: "big" },
+      basic: { baseUrl: "http://me:pw@localhost:1" },
+    });
     await assert.rejects(models.get("flash"), /provider\/model/);
     await assert.rejects(models.get("nobody/x"), /no provider named nobody/);
     await assert.rejects(models.get("bad/x"), /contextWindow.*baseUrl/);
+    await assert.rejects(models.get("basic/x"), /baseUrl: a name and password in the address would not be sent/);
     await assert.rejects(models.get("deepseek/deepseek-reasoner"), /Use deepseek-flash/);
     assert.deepEqual(
       [await models.needsKey("deepseek/deepseek-flash"), await models.needsKey("demo/demo")],

@@ -180,7 +180,14 @@ function settingsSchema() {
   const seconds = z.optional(z.number().check(z.positive(), z.maximum(86_400)));
   const facts = z.object({ contextWindow: count, maxOutputTokens: count, images: z.optional(z.boolean()) });
   return z.extend(facts, {
-    baseUrl: z.url({ protocol: /^https?$/, error: t("expected an address that starts with http:// or https://") }),
+    baseUrl: z
+      .url({ protocol: /^https?$/, error: t("expected an address that starts with http:// or https://") })
+      .check(
+        z.refine(
+          (url) => !/^[^/]*\/\/[^/?#]*@/.test(url),
+          t("a name and password in the address would not be sent. Use an API key"),
+        ),
+      ),
     protocol: z.optional(z.enum(["openai", "anthropic"])),
     kind: z.optional(z.enum(kinds)),
     models: z.optional(z.record(z.string(), facts)),
