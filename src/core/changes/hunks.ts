@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { inSlices } from "../pacer";
+import { inSlices, Pacer } from "../pacer";
 
 /** One run of changed lines. Lines keep their line ends, and line numbers start at 0. */
 export interface Hunk {
@@ -20,24 +20,65 @@ export interface Splice {
 
 /** The changes between two texts, in order, with at least one shared line between any two. */
 export function splitHunks(before: string, after: string): Hunk[] {
+  const work = comparing(before, after);
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** `splitHunks` for texts of any length, without blocking. */
+export async function splitHunksPaced(before: string, after: string, pacer = new Pacer()): Promise<Hunk[]> {
+  const work = comparing(before, after);
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+    if (pacer.isDue) await pacer.rest();
+  }
+}
+
+/** Work that yields wherever it may be paused. */
+type Steps<Result> = Generator<void, Result, void>;
+
+const LINES_A_STEP = 2048;
+
+function* eachInSteps<T>(items: readonly T[], visit: (item: T, index: number) => void): Steps<void> {
+  for (let index = 0; index < items.length; index++) {
+    visit(items[index] as T, index);
+    if (index % LINES_A_STEP === LINES_A_STEP - 1) yield;
+  }
+}
+
+function* linesInSteps(text: string): Steps<string[]> {
+  const lines: string[] = [];
+  for (let at = 0; at < text.length; ) {
+    const end = lineEnd(text, at);
+    if (lines.push(text.slice(at, end)) % LINES_A_STEP === 0) yield;
+    at = end;
+  }
+  return lines;
+}
+
+function* comparing(before: string, after: string): Steps<Hunk[]> {
   const hunks: Hunk[] = [];
   let [line, counted, growth] = [0, 0, 0];
   for (const { offset, from, to } of differingStretches(before, after, 0)) {
     line += countBreaks(before, counted, offset);
     counted = offset;
-    const [a, b] = [splitLines(from), splitLines(to)];
+    const [a, b] = [yield* linesInSteps(from), yield* linesInSteps(to)];
     let [i, j, at] = [0, 0, offset];
-    const pairs = sharedLines(a, b);
+    const pairs = yield* sharedLines(a, b);
     pairs.push([a.length, b.length]);
-    for (const [nextI, nextJ] of pairs) {
+    yield* eachInSteps(pairs, ([nextI, nextJ]) => {
       if (nextI > i || nextJ > j) {
         const [removed, added] = [a.slice(i, nextI), b.slice(j, nextJ)];
         hunks.push({ beforeStart: line + i, afterStart: line + growth + j, offset: at, removed, added });
       }
       for (; i <= nextI; i++) at += a[i]?.length ?? 0;
       j = nextJ + 1;
-    }
+    });
     growth += b.length - a.length;
+    yield;
   }
   return hunks;
 }
@@ -196,26 +237,32 @@ type Pair = [before: number, after: number];
 const MAX_EDITS = 300;
 
 /** Lines that occur once on each side cut the problem into pieces small enough for the exact algorithm. */
-function sharedLines(a: string[], b: string[]): Pair[] {
+function* sharedLines(a: string[], b: string[]): Steps<Pair[]> {
   if (a.length === 1 && b.length === 1 && a[0] !== b[0]) return [];
   const pairs: Pair[] = [];
   let [i, j] = [0, 0];
-  const fillUpTo = (endI: number, endJ: number) => {
-    if (endI === i || endJ === j) return;
-    for (const [x, y] of sharedInPiece(a.slice(i, endI), b.slice(j, endJ))) pairs.push([i + x, j + y]);
-  };
-  for (const anchor of a.length + b.length > MAX_EDITS ? anchors(a, b) : []) {
-    fillUpTo(...anchor);
-    pairs.push(anchor);
-    [i, j] = [anchor[0] + 1, anchor[1] + 1];
+  const cuts = a.length + b.length > MAX_EDITS ? yield* anchors(a, b) : [];
+  cuts.push([a.length, b.length]);
+  for (const cut of cuts) {
+    const [endI, endJ] = cut;
+    if (endI > i && endJ > j) {
+      for (const [x, y] of yield* sharedInPiece(a.slice(i, endI), b.slice(j, endJ))) pairs.push([i + x, j + y]);
+      yield;
+    }
+    if (endI < a.length) pairs.push(cut);
+    [i, j] = [endI + 1, endJ + 1];
   }
-  fillUpTo(a.length, b.length);
   return pairs;
 }
 
-function sharedInPiece(a: string[], b: string[]): Pair[] {
-  const inB = new Set(b);
-  if (!a.some((line) => inB.has(line))) return [];
+function* sharedInPiece(a: string[], b: string[]): Steps<Pair[]> {
+  const inB = new Set<string>();
+  let sharesAny = false;
+  yield* eachInSteps(b, (line) => inB.add(line));
+  yield* eachInSteps(a, (line) => {
+    sharesAny ||= inB.has(line);
+  });
+  if (!sharesAny) return [];
   const pairs: Pair[] = [];
   let [i, j] = [0, 0];
   // Repetitive text with many changes is compared a window at a time.
@@ -231,23 +278,19 @@ function sharedInPiece(a: string[], b: string[]): Pair[] {
       else if (part.removed) i += part.count;
       else for (let n = 0; n < part.count; n++) pairs.push([i++, j++]);
     }
+    yield;
   }
   return pairs;
 }
 
 /** The longest run, in order on both sides, of lines that occur once on each. */
-function anchors(a: string[], b: string[]): Pair[] {
-  const placesIn = (lines: string[]) => {
-    const places = new Map<string, number>();
-    for (const [index, line] of lines.entries()) places.set(line, places.has(line) ? -1 : index);
-    return places;
-  };
+function* anchors(a: string[], b: string[]): Steps<Pair[]> {
   type Link = { pair: Pair; previous: Link | undefined };
-  const inB = placesIn(b);
+  const [inA, inB] = [yield* placesIn(a), yield* placesIn(b)];
   const runEnds: Link[] = [];
-  for (const [line, i] of placesIn(a)) {
+  yield* eachInSteps(a, (line, i) => {
     const j = inB.get(line) ?? -1;
-    if (i < 0 || j < 0) continue;
+    if (j < 0 || inA.get(line) !== i) return;
     let [low, high] = [0, runEnds.length];
     while (low < high) {
       const middle = (low + high) >> 1;
@@ -255,8 +298,15 @@ function anchors(a: string[], b: string[]): Pair[] {
       else high = middle;
     }
     runEnds[low] = { pair: [i, j], previous: runEnds[low - 1] };
-  }
+  });
   const run: Pair[] = [];
   for (let link = runEnds.at(-1); link; link = link.previous) run.push(link.pair);
   return run.reverse();
+}
+
+/** Where each line is, or -1 for one that occurs more than once. */
+function* placesIn(lines: string[]): Steps<Map<string, number>> {
+  const places = new Map<string, number>();
+  yield* eachInSteps(lines, (line, index) => places.set(line, places.has(line) ? -1 : index));
+  return places;
 }

@@ -5,7 +5,7 @@ import { displayPath } from "../workspace";
 import type { FileDelta } from "./checkpoints";
 import { describeRevision, diffOf } from "./describe";
 import type { FileDecision, ProposedFile } from "./draft";
-import { hunksOfSplices, type Splice, splitHunks } from "./hunks";
+import { hunksOfSplices, type Splice, splitHunksPaced } from "./hunks";
 import { mergeChange } from "./merge";
 import type { TextFile } from "./text-file";
 import { type OpenFile, openFile, textOnly, withText, writeFile } from "./versions";
@@ -115,7 +115,9 @@ export class StagedFile {
       return { outcome: "error", text: unchanged(cause + result.error) };
     }
     const before = step?.before?.text ?? "";
-    const hunks = result.splices ? hunksOfSplices(before, result.splices) : splitHunks(before, result.content.text);
+    const hunks = result.splices
+      ? hunksOfSplices(before, result.splices)
+      : await splitHunksPaced(before, result.content.text);
     const { diff, line } = await diffOf(this.path, before, hunks);
     const diffs = [diff];
     if (this.decision.kind === "reject") {
@@ -166,7 +168,7 @@ export class StagedFile {
     const content = await withText(this.host, this.path, base ?? this.latest, text);
     this.revision = {
       text: describeRevision(before, this.latest?.text ?? "", content.text),
-      diffs: [(await diffOf(this.path, before, splitHunks(before, content.text))).diff],
+      diffs: [(await diffOf(this.path, before, await splitHunksPaced(before, content.text))).diff],
     };
     if (content.text === before) return null;
     return this.changedMeanwhile ? merged(before, content.text, textOnly(now.content)) : content;
