@@ -28,7 +28,8 @@ interface Occasion {
 
 /** Claude Code's hooks, at the points of our loop that they stand for. */
 export class Hooks {
-  private readonly started = new Set<Agent>();
+  /** By id. A conversation is held, with its whole log, only if a hook waits for its end. */
+  private readonly started = new Map<string, Agent | undefined>();
   private readonly stopBlocks = new WeakMap<Agent, number>();
   private readonly background = new Map<Promise<unknown>, AbortController>();
 
@@ -40,12 +41,12 @@ export class Hooks {
   /** What the hooks add to a message, or undefined when one drops it. */
   async beforePrompt(agent: Agent, prompt: string, signal: AbortSignal): Promise<Attachment[] | undefined> {
     // Asked now, while the user is present, and not in the middle of the work.
-    await this.adopted(agent, signal);
+    const hooks = await this.adopted(agent, signal);
     this.stopBlocks.delete(agent);
     const source = agent.session.liveEvents.some(({ type }) => type === "user") ? "resume" : "startup";
     const start = { event: "SessionStart", fields: { source }, names: [source] };
-    const opening = this.started.has(agent) ? [] : await this.fire(agent, start, signal);
-    this.started.add(agent);
+    const opening = this.started.has(agent.session.id) ? [] : await this.fire(agent, start, signal);
+    this.started.set(agent.session.id, hooks.some(({ event }) => event === "SessionEnd") ? agent : undefined);
     for (const reason of blocksOf(opening)) await this.warn(agent, reason);
 
     const outcomes = await this.fire(agent, { event: "UserPromptSubmit", fields: { prompt } }, signal);
@@ -107,7 +108,7 @@ export class Hooks {
 
   async endSessions(): Promise<void> {
     const occasion = { event: "SessionEnd", fields: { reason: "other" }, names: ["other"] };
-    const agents = [...this.started].filter(({ session }) => session.isSaved);
+    const agents = [...this.started.values()].flatMap((agent) => (agent?.session.isSaved ? [agent] : []));
     this.started.clear();
     await Promise.allSettled(agents.map((agent) => this.fire(agent, occasion, undefined)));
     await Promise.race([Promise.allSettled(this.background.keys()), sleep(CLOSING_MS, undefined, { ref: false })]);
