@@ -80,6 +80,15 @@ async function toMarkdown(html: string): Promise<string> {
   const { default: Turndown } = await import("turndown");
   const converter = new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", bulletListMarker: "-" });
   converter.addRule("noise", { filter: (node) => /^(svg|img|iframe)$/i.test(node.nodeName), replacement: () => "" });
+  // Turndown would make a paragraph of each cell, and so lose which row it is in.
+  converter.addRule("cell", {
+    filter: ["td", "th"],
+    replacement: (text) => (text.trim().includes("\n") ? `\n${text.trim()}\n` : ` ${text.trim()} |`),
+  });
+  converter.addRule("row", {
+    filter: "tr",
+    replacement: (cells) => (cells.includes("\n") ? `\n${cells}\n` : `\n|${cells}\n`),
+  });
   const pieces = [""];
   for (const block of html.replace(NOISE, "").split(BLOCK_START)) {
     if ((pieces.at(-1)?.length ?? 0) > PIECE_LENGTH) pieces.push(block);

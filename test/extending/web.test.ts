@@ -58,6 +58,18 @@ describe("the web", () => {
     assert.equal(looksPrivate(new URL("https://example.com")), false);
   });
 
+  it("keeps a table's rows", async () => {
+    const html = "<table><tr><th>Name<th>Default<tr><td><code>port</code><td>80<tr><td>host<td></table>";
+    const { url } = await site((_, response) => response.setHeader("content-type", "text/html").end(html));
+    const s = await story({ model: [fetches(url)], approvals: ["accept"], server: { fallback } });
+    await s.send();
+    assert.deepEqual(s.results()[0]!.text.split("\n").slice(1), [
+      "| Name | Default |",
+      "| `port` | 80 |",
+      "| host |  |",
+    ]);
+  });
+
   it("fetches a page as Markdown in its declared charset, in pages, and once", async () => {
     const html = `<meta charset="gbk"><script>SCRIPT</script><h1>标题</h1><a href="/x">Link</a><p>${"word ".repeat(5000)}END</p>`;
     const { url, hits } = await site((_, response) =>
