@@ -5,7 +5,7 @@ import { mock } from "node:test";
 import { disposeHost } from "../../src/node/host";
 import { spawnServer } from "../../src/node/shell";
 import { cliStory, story } from "../support/agent";
-import { calls, says } from "../support/model-server";
+import { calls, callsAll, says } from "../support/model-server";
 import { FAMILY, familyIn, isAlive, toolStory, until, withEnv } from "./support";
 
 /** As in an editor: started from a terminal, Reins would not wait for the login shell. */
@@ -224,6 +224,17 @@ describe("jobs", () => {
     assert.equal(await job({ action: "wait" }), "bye\n[job 1: exit 4]");
     assert.deepEqual(host.shell.jobs.running, []);
     assert.match(await job({ id: 2 }), /^No job 2\..*\n1: until .* \(exit 4\)$/);
+  });
+
+  it("match what they printed at once, for a wait in the reply that starts them", async () => {
+    const start = { command: "touch started; echo ready; sleep 600", run_in_background: true };
+    const wait = { id: 1, pattern: "ready" };
+    const model = [callsAll(["bash", start], ["job", wait]), calls("job", { ...wait, timeoutMs: 1 }), says("Done.")];
+    const s = await toolStory({ model });
+    await s.send();
+    const [, first, second] = s.results().map(({ text }) => text);
+    assert.match(first, /\[job 1: running\]$/);
+    assert.equal(second, "[job 1: running; the pattern has not appeared]");
   });
 
   it("say that undo does not cover them", async () => {

@@ -36,6 +36,7 @@ export class Job {
   private unread: Output;
   /** The end of the unread output, where a pattern may have appeared before anyone waits for it. */
   private recent = "";
+  private opening: { reply: number | undefined; text: string } | undefined;
   private readonly progressed = new Emitter<string>();
 
   constructor(
@@ -67,10 +68,17 @@ export class Job {
     return output.describe(limit);
   }
 
+  /** Lets the first wait match the output so far, if it is sent in the same reply as the start and so without seeing that. */
+  keepOpening(reply: number | undefined): void {
+    this.opening = { reply, text: this.recent };
+  }
+
   /** Waits until unread output matches, the job ends, time is up or the signal aborts. True for a match. */
-  async wait(pattern: RegExp | undefined, timeoutMs: number, signal: AbortSignal): Promise<boolean> {
+  async wait(pattern: RegExp | undefined, timeoutMs: number, signal: AbortSignal, reply?: number): Promise<boolean> {
     const matches = pattern ? this.host.shell.matcher(pattern) : () => false;
-    if (matches(this.recent)) return true;
+    const opening = this.opening && this.opening.reply === reply ? this.opening.text : "";
+    this.opening = undefined;
+    if (matches(opening + this.recent)) return true;
     if (this.exit || signal.aborted) return false;
     const undo: (() => void)[] = [];
     return new Promise<boolean>((resolve, reject) => {

@@ -48,6 +48,7 @@ export async function prepareCommand(plan: CommandPlan, toolContext: ToolContext
       const job = host.shell.jobs.add(command, agent.root.session.id);
       await job.wait(undefined, JOB_START_MS, signal);
       if (signal.aborted) await command.stop("user");
+      job.keepOpening(latestReply(agent));
       const remark = sandboxed ? "; sandboxed, so other commands cannot reach its ports" : "";
       return { ...(await reportJob(job, outputLimit, remark)), ...beyondUndo(job) };
     },
@@ -87,6 +88,10 @@ async function awaitCommand(
     summary: summarizeExit(exit),
     ...(job && beyondUndo(job)),
   };
+}
+
+export function latestReply({ session }: Agent): number | undefined {
+  return session.events.findLast(({ type }) => type === "reply")?.seq;
 }
 
 /** A checkpoint sees only what changes while the call lasts. */

@@ -1,5 +1,5 @@
 import type { Job } from "../commands/jobs";
-import { DEADLINE_MARGIN_MS, describeExit, MAX_TIMEOUT_MS, reportJob } from "../commands/run";
+import { DEADLINE_MARGIN_MS, describeExit, latestReply, MAX_TIMEOUT_MS, reportJob } from "../commands/run";
 import * as z from "../zod";
 import { defineTool } from "./tool";
 
@@ -28,7 +28,7 @@ export const jobTool = defineTool({
         // Looked up only now, since an earlier call of the same reply may start it.
         const job = findJob(host.shell.jobs.of(agent.root.session.id), id);
         if (action === "stop") await job.command.stop("agent");
-        const matched = action === "wait" && (await job.wait(awaited, waitMs, signal));
+        const matched = action === "wait" && (await job.wait(awaited, waitMs, signal, latestReply(agent)));
         return reportJob(
           job,
           outputLimit,
