@@ -193,6 +193,13 @@ describe("write", () => {
     assert.equal(s.read("f"), "the user's\n");
   });
 
+  it("does not make a file of a folder's name", async () => {
+    const s = await story({ model: [writes("lib/", ""), writes("lib/a", "1"), done], settings });
+    await s.send();
+    assert.match(s.results()[0]!.text, /names a folder/);
+    assert.equal(s.read("lib/a"), "1");
+  });
+
   it("does not overwrite a file that appeared during the review", async () => {
     const s: Story = await story({
       model: [writes("f", "x"), done],

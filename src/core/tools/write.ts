@@ -12,6 +12,8 @@ export const writeTool = defineTool({
   input: z.object({ file_path: z.string().check(z.minLength(1)), content: z.string() }),
   edits: () => true,
   async prepare(input, { agent, host, draft, callId }) {
+    if (/[\\/]$/.test(input.file_path))
+      throw new Error("That names a folder. Write a file in it, and it will be made.");
     const path = resolvePath(host.workspace, input.file_path);
 
     const change: Change = async (file, original) => {
