@@ -1,4 +1,6 @@
+import { isAscii } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
+import { TextFile } from "../core/changes/text-file";
 import type { Host } from "../core/host";
 import { findMask, Masker } from "../core/permissions/masks";
 import { isOrdinary, secretValues, secretValuesInDiff, secretVariables } from "../core/permissions/secret-values";
@@ -35,14 +37,19 @@ export function createSecrets(host: Host, _options: NodeOptions): Secrets {
     return running;
   }
 
-  function learn(path: string): void {
+  async function learn(path: string): Promise<void> {
     try {
       const stat = statSync(path, { throwIfNoEntry: false });
       const stamp = `${stat?.size} ${stat?.mtimeMs} ${stat?.ctimeMs}`;
       if (!stat?.isFile() || stat.size > MAX_FILE_BYTES || stamps.get(path) === stamp) return;
-      // PowerShell 5.1 writes UTF-16, which is ASCII with a NUL after each character.
-      const text = new TextDecoder().decode(readFileSync(path)).replace(/^\ufffd+|\0/g, "");
-      for (const [name, value] of secretValues(path, text)) masker.add(name, value);
+      const bytes = readFileSync(path);
+      const add = (text: string) => {
+        for (const [name, value] of secretValues(path, text)) masker.add(name, value);
+      };
+      // As a command shows it. PowerShell 5.1 writes UTF-16, which is ASCII with a NUL after each character.
+      add(new TextDecoder().decode(bytes).replace(/^\ufffd+|\0/g, ""));
+      // As `read` and `grep` show it.
+      if (!isAscii(bytes)) add((await TextFile.decode(bytes, host.files.encodingOf(path))).text);
       stamps.set(path, stamp);
     } catch {
       // What this process cannot read, the agent cannot read either.
@@ -50,7 +57,7 @@ export function createSecrets(host: Host, _options: NodeOptions): Secrets {
   }
 
   async function current(): Promise<Masker> {
-    for (const path of [...(await findings()).files, ...named]) learn(path);
+    for (const path of [...(await findings()).files, ...named]) await learn(path);
     return masker;
   }
 
@@ -68,7 +75,7 @@ export function createSecrets(host: Host, _options: NodeOptions): Secrets {
     addFile(path) {
       named.add(path);
       // The command that shows it may also remove it.
-      learn(path);
+      void learn(path);
     },
     files: async () => (await findings()).files,
     links: async () => (await findings()).links,

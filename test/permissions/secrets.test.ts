@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import iconv from "iconv-lite";
 import { cliStory, story, tempFolder } from "../support/agent";
 import { calls, says } from "../support/model-server";
 
@@ -127,6 +128,31 @@ BYPASS_LIST=intranet\nTZ=Asia/Shanghai\nAUTHOR=somebody\nMONKEY=capuchin\nAUTH_D
     const { mask } = (await story({ files: { ".env": ENV } })).host.secrets;
     assert.equal(await mask(`./.env:${ENV.slice(0, -3)}`), "./.env:DB_PASSWORD=[masked:DB_PASSWORD.cut]");
     assert.equal(await mask("DB_PASSWORD = config.get()"), "DB_PASSWORD = config.get()");
+  });
+
+  it("masks a long line before a read or a failed edit cuts it", async () => {
+    const files = { ".env": ENV, "a.js": `needle ${`${PASSWORD} `.repeat(4000)}` };
+    const model = [
+      ...[1, 15, 16].map((column) => calls("read", { file_path: "a.js", column })),
+      calls("edit", { file_path: "a.js", old_string: "needle x", new_string: "y" }),
+      says("Done."),
+    ];
+    const s = await story({ files, model });
+    await s.send();
+    assert.equal(s.results().length, 4);
+    for (const { text } of s.results()) {
+      assert.match(text, /\[masked:DB_PASSWORD\]/);
+      assert.doesNotMatch(text, /c0r|ery/);
+    }
+  });
+
+  it("masks values beyond ASCII in the file's own encoding", async () => {
+    const files = {
+      ".env": iconv.encode("DB_PASSWORD=中文的密码\n", "gbk"),
+      "b/.env": Buffer.from("\ufeffAPI_TOKEN=另一个口令\r\n", "utf16le"),
+    };
+    const { mask } = (await story({ files, host: { encodingOf: () => "gbk" } })).host.secrets;
+    assert.match(await mask("中文的密码 另一个口令"), /^\[masked:DB_PASSWORD\S*\] \[masked:API_TOKEN\S*\]$/);
   });
 
   it("masks values that only git still has", async () => {

@@ -1,5 +1,6 @@
 import { clip } from "../clip";
 import { Pacer } from "../pacer";
+import type { Secrets } from "../permissions/secrets";
 import { countBreaks, lineEnd, lineStart } from "./hunks";
 import { rareWords } from "./rare-words";
 
@@ -9,7 +10,7 @@ const MAX_SEARCHED = 1_000_000;
 const WORD = /\w+|[^\s\w]/gu;
 
 /** Quotes the part of an LF text that is most like `old`, so that the model's next try needs no read. */
-export async function closestPassage(text: string, old: string): Promise<string> {
+export async function closestPassage(text: string, old: string, mask: Secrets["mask"]): Promise<string> {
   const { part, skipped } = await likelyPart(text, old);
   const lines = (part.endsWith("\n") ? part.slice(0, -1) : part).split("\n");
   const wanted = old.trim().split("\n");
@@ -20,7 +21,9 @@ export async function closestPassage(text: string, old: string): Promise<string>
   // Of a long passage, the part worth its tokens starts where it stops agreeing.
   const agreeing = wanted.findIndex((line, i) => line.trim() !== lines[first + i]?.trim());
   const start = to - from > MAX_LINES ? Math.max(from, Math.min(first + agreeing - 3, to - MAX_LINES)) : from;
-  const shown = lines.slice(start, Math.min(to, start + MAX_LINES)).map((line) => clipAround(line, wanted));
+  const quoted = lines.slice(start, Math.min(to, start + MAX_LINES));
+  // Masked before a line is cut, since half a secret would not be recognised.
+  const shown = (await mask(quoted.join("\n"))).split("\n").map((line) => clipAround(line, wanted));
   return `The closest passage is lines ${skipped + start + 1}-${skipped + start + shown.length}:\n${shown.join("\n")}`;
 }
 

@@ -1,4 +1,5 @@
 import { inPieces } from "../pacer";
+import type { Secrets } from "../permissions/secrets";
 import { closestPassage } from "./closest";
 import { countBreaks, lineStart, type Splice } from "./hunks";
 import { toLf } from "./line-ends";
@@ -20,7 +21,7 @@ const ALREADY_SO = "No change: the file already reads like new_string.";
 const STRAYS = /^\ufeff|\r$/;
 
 /** Works out what an edit replaces in an LF text. What it throws may quote the text. */
-export async function matchEdit(text: string, sent: Edit): Promise<Match> {
+export async function matchEdit(text: string, sent: Edit, mask: Secrets["mask"]): Promise<Match> {
   // A BOM, or half a CRLF, is in the file but not in its text.
   const hasStrays = STRAYS.test(sent.old) && !text.includes(toLf(sent.old));
   const clean = (part: string) => toLf(hasStrays ? part.replace(new RegExp(STRAYS, "g"), "") : part);
@@ -36,7 +37,7 @@ export async function matchEdit(text: string, sent: Edit): Promise<Match> {
   const splices = await findExactly(text, edit);
   if (splices.length > 1 && !edit.all) throw ambiguous(text, splices, "Add surrounding lines, or set replace_all.");
   if (splices.length > 0) return { splices, exact: true };
-  const splice = await matchSlip(text, edit);
+  const splice = await matchSlip(text, edit, mask);
   if (text.slice(splice.start, splice.end) === splice.text) throw new Error(ALREADY_SO);
   return { splices: [splice], exact: false };
 }
@@ -58,7 +59,7 @@ async function findExactly(text: string, { old, new: added, all }: Edit): Promis
 /** What the model may have meant by an edit. `line` is where it says that the old text starts. */
 type Reading = Pick<Edit, "old" | "new"> & { line?: number };
 
-async function matchSlip(text: string, edit: Edit): Promise<Splice> {
+async function matchSlip(text: string, edit: Edit, mask: Secrets["mask"]): Promise<Splice> {
   // Models assume a final line break.
   const ended = text.endsWith("\n") ? text : `${text}\n`;
   for (const reading of [edit, withoutLineNumbers(edit), unescaped(edit)] as (Reading | undefined)[]) {
@@ -79,7 +80,7 @@ async function matchSlip(text: string, edit: Edit): Promise<Splice> {
   }
   const isApplied = edit.new.trim().length > 20 && (await findExactly(text, { ...edit, old: edit.new })).length > 0;
   const remark = isApplied ? " new_string is already in the file." : "";
-  throw new Error(`old_string was not found.${remark} ${await closestPassage(text, edit.old)}`);
+  throw new Error(`old_string was not found.${remark} ${await closestPassage(text, edit.old, mask)}`);
 }
 
 function ambiguous(text: string, places: Place[], advice: string): Error {

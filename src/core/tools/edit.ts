@@ -29,7 +29,8 @@ export const editTool = defineTool({
         refusePlaceholders(path, null, added);
         return { content: await withText(host, path, null, added), sent: "whole" };
       }
-      const { splices, exact } = await matchEdit(file.text, { old, new: added, all: input.replace_all ?? false });
+      const edit = { old, new: added, all: input.replace_all ?? false };
+      const { splices, exact } = await matchEdit(file.text, edit, host.secrets.mask);
       refusePlaceholders(path, old, added);
       proposedPlaces ??= splices.length;
       if (splices.length > proposedPlaces) throw new Error("old_string occurs in more places than were approved.");

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { countBreaks, lineEnd } from "../changes/hunks";
 import { cutNear } from "../clip";
+import type { Secrets } from "../permissions/secrets";
 
 const MAX_LINES = 2000;
 const MAX_BYTES = 64 * 1024;
@@ -24,7 +25,11 @@ export interface Page {
 }
 
 /** One read's worth of an LF text. A footer says what is left out and how to get it. */
-export function pageOf(text: string, { offset = 1, limit = MAX_LINES, column, room }: PageRequest): Page {
+export async function pageOf(
+  text: string,
+  { offset = 1, limit = MAX_LINES, column, room }: PageRequest,
+  mask: Secrets["mask"],
+): Promise<Page> {
   const of = countBreaks(text) + Number(text !== "" && !text.endsWith("\n"));
   if (of === 0) return { text: "[The file is empty.]", first: 1, last: 0, of };
   const first = Math.max(1, offset < 0 ? of + offset + 1 : offset);
@@ -39,7 +44,8 @@ export function pageOf(text: string, { offset = 1, limit = MAX_LINES, column, ro
   while (last < of && last - first + 1 < most && lineEnd(text, end) <= stop)
     [end, last] = [lineEnd(text, end), last + 1];
   if (last < first || (column ?? 1) > 1) {
-    const line = text.slice(start, lineEnd(text, start)).replace(/\n$/, "");
+    // Masked before it is cut, since half a secret would not be recognised.
+    const line = await mask(text.slice(start, lineEnd(text, start)).replace(/\n$/, ""));
     return { text: partOfLine(line, first, of, column, bytes), first, last: first - 1, of };
   }
   const body = text.slice(start, end);

@@ -51,7 +51,7 @@ async function readText(agent: Agent, path: string, request: PageRequest): Promi
   const { realPath, content, unsaved } = await openFile(agent.host, path);
   if (!content) throw new Error(await missingFile(agent.host, path));
   if (content.isBinary) throw new Error(`This is a binary file of ${content.bytes.length} bytes.`);
-  const { text, first, last, of } = pageOf(content.text, request);
+  const { text, first, last, of } = await pageOf(content.text, request, agent.host.secrets.mask);
   const asked = last < first ? `${first}:${request.column ?? ""}` : `${first}-${last}`;
   const read = { asked, first, last, of };
   const file = { path: realPath, hash: content.hash };
