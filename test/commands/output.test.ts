@@ -119,6 +119,16 @@ describe("a long log", () => {
     assert.doesNotMatch(text + readFileSync(join(userHome, savedPath(text).slice(1)), "utf8"), /correct|horse/);
   });
 
+  it("is not cut inside a secret when it is one endless line", async () => {
+    const secret = "c0rrect-h0rse-battery";
+    const { host, userHome } = await story({ files: { ".env": `DB_PASSWORD=${secret}` } });
+    const output = new Output(host, "log");
+    output.add(`${"x ".repeat(1_000_000)}${secret.slice(0, 10)}`);
+    output.add(`${secret.slice(10)} ${`${secret} `.repeat(5000)}`);
+    const text = await host.secrets.mask(await output.describe());
+    assert.doesNotMatch(text + readFileSync(join(userHome, savedPath(text).slice(1)), "utf8"), /c0r|ery/);
+  });
+
   it("is still folded when it cannot be saved", async () => {
     const { bash } = await toolStory({ homeFiles: { ".reins/output": "not a folder" } });
     assert.match(await bash("seq 5000"), /5000\n\[5000 lines, folded. The full output could not be saved/);

@@ -131,7 +131,7 @@ BYPASS_LIST=intranet\nTZ=Asia/Shanghai\nAUTHOR=somebody\nMONKEY=capuchin\nAUTH_D
   });
 
   it("masks a long line before a read or a failed edit cuts it", async () => {
-    const files = { ".env": ENV, "a.js": `needle ${`${PASSWORD} `.repeat(4000)}` };
+    const files = { ".env": ENV, "a.js": `needle ${PASSWORD.repeat(4000)}` };
     const model = [
       ...[1, 15, 16].map((column) => calls("read", { file_path: "a.js", column })),
       calls("edit", { file_path: "a.js", old_string: "needle x", new_string: "y" }),

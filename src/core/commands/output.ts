@@ -1,7 +1,7 @@
 import { relative, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { countBreaks } from "../changes/hunks";
-import { clip } from "../clip";
+import { clip, cutNear } from "../clip";
 import type { Host } from "../host";
 import { isInside } from "../workspace";
 import type { Purpose } from "./content";
@@ -40,7 +40,10 @@ export class Output {
     }
     this.unfinishedLine += text.slice(end);
     // Output without line ends must not fill the memory either.
-    if (this.unfinishedLine.length > MAX_JSON_CHARS) this.endLine();
+    if (this.unfinishedLine.length <= MAX_JSON_CHARS) return;
+    const cut = cutNear(this.unfinishedLine, this.unfinishedLine.length - 1, -1);
+    this.addLines(`${this.unfinishedLine.slice(0, cut)}\n`);
+    this.unfinishedLine = this.unfinishedLine.slice(cut);
   }
 
   /** In about `limit` characters at most. Call it once, when all has been added. */

@@ -1,5 +1,7 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: terminal output is what this file is about
 
+import { cutNear } from "../clip";
+
 /** Colours and cursor moves, titles and links, other escapes, and control characters that do not lay text out. */
 const CONTROLS =
   /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?|[\0-\x07\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
@@ -44,9 +46,9 @@ function lastDrawing(line: string): string {
   return shown.join("");
 }
 
-/** The whole lines among the last `limit` characters, or those characters if they are all of one line. */
+/** The whole lines among the last `limit` characters, or about those characters if they are all of one line. */
 export function lastLines(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const start = text.indexOf("\n", text.length - limit - 1) + 1;
-  return start > 0 && start < text.length ? text.slice(start) : text.slice(-limit);
+  return start > 0 && start < text.length ? text.slice(start) : text.slice(cutNear(text, text.length - limit, 1));
 }
