@@ -1,9 +1,9 @@
 import { t } from "@vscode/l10n";
 import type { Source } from "../../bridge/composer";
-import type { EventOf } from "../../core/session/events";
 import { type App, command } from "../app";
 import { openFork } from "../history/actions";
 import type { AttachedChips } from "./chips";
+import { sourcesOf } from "./logged-sources";
 import type { Outbox, Replaced } from "./outbox";
 
 /** Takes an earlier message back into the box: to send it again in its place, or to go on from it in a fork. */
@@ -61,16 +61,4 @@ export class MessageEditor {
     if (event?.type === "user") this.outbox.restore({ text: event.text, sources: sourcesOf(event) });
     panel.post({ type: "composer/focus" });
   }
-}
-
-/** A logged message's attachments, as the model got them. What a slash command added, it will add again. */
-function sourcesOf({ context, images = [] }: EventOf<"user">): Source[] {
-  const quoted = context.matchAll(/^<attachment name=(".*")>\n([\s\S]*?)\n<\/attachment>$/gm);
-  const texts = [...quoted].map(([, name = "", text = ""]) => ({ label: String(JSON.parse(name)), text }));
-  return [
-    ...texts
-      .filter(({ label }) => !/^\/[^/]*$/.test(label))
-      .map((text): Source => ({ kind: "text", icon: "attach", ...text })),
-    ...images.map((image, index): Source => ({ kind: "image", label: t("Image {0}", index + 1), image })),
-  ];
 }
