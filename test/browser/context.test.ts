@@ -182,6 +182,7 @@ describe("context for a message", () => {
     });
     assert.match(said, /^Write tests[\s\S]*function cartTotal/);
     assert.equal(await editor.composer.inputValue(), "My draft");
+    assert.doesNotMatch((await editor.ask("And edge cases?")).said, /function cartTotal/);
   });
 
   it("goes from Edit Selection straight to the review", async () => {

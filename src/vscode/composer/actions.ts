@@ -25,6 +25,7 @@ export function registerEditorActions(app: App, chips: AttachedChips, outbox: Ou
 
   async function ask(text: string, document: vscode.TextDocument, sources: Source[], stayIn?: vscode.ViewColumn) {
     const activeFile = document.isUntitled ? undefined : displayPath(host.workspace, document.uri.fsPath);
+    chips.selectionSent();
     if (!stayIn || !panel.visible) await panel.reveal();
     panel.post({ type: "history/hide" });
     if (stayIn) await vscode.window.showTextDocument(document, stayIn);
@@ -47,14 +48,14 @@ export function registerEditorActions(app: App, chips: AttachedChips, outbox: Ou
     askAboutSelection(t("Write tests for this code, in the style of the project's tests.")),
   );
 
-  command(app, "fix", async (uri?: vscode.Uri, chosen?: unknown) => {
+  command(app, "fix", async (uri?: vscode.Uri, chosen?: unknown, selection?: vscode.Range) => {
     if (!uri || !Array.isArray(chosen)) {
       const editor = requireEditor();
       const problems = problemsAt(editor);
       if (problems.length === 0) return askAboutSelection(t("Find and fix the bug in this code."));
       return fix(editor.document, problems, editor.selection);
     }
-    return fix(await vscode.workspace.openTextDocument(uri), chosen);
+    return fix(await vscode.workspace.openTextDocument(uri), chosen, selection);
   });
 
   function fix(document: vscode.TextDocument, problems: vscode.Diagnostic[], selection?: vscode.Range) {
@@ -93,11 +94,11 @@ export function registerEditorActions(app: App, chips: AttachedChips, outbox: Ou
   );
 }
 
-function provideCodeActions(document: vscode.TextDocument, _range: vscode.Range, context: vscode.CodeActionContext) {
+function provideCodeActions(document: vscode.TextDocument, range: vscode.Range, context: vscode.CodeActionContext) {
   if (context.diagnostics.length === 0) return [];
   const action = new vscode.CodeAction(t("Fix with Reins"), vscode.CodeActionKind.QuickFix);
   action.diagnostics = [...context.diagnostics];
-  action.command = { command: "reins.fix", title: action.title, arguments: [document.uri, action.diagnostics] };
+  action.command = { command: "reins.fix", title: action.title, arguments: [document.uri, action.diagnostics, range] };
   return [action];
 }
 

@@ -68,6 +68,12 @@ export class AttachedChips {
     return { sources: this.clear().then(withSelection), activeFile: file };
   }
 
+  /** The selection has gone with a request from the editor, so it does not ride along with the next message too. */
+  selectionSent(): void {
+    this.editor.markSent();
+    void this.post();
+  }
+
   private has(source: Source): boolean {
     return this.attached.some((each) => isDeepStrictEqual(each.source, source));
   }
