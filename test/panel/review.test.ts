@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import fc from "fast-check";
 import { AppliedEdits } from "../../src/core/changes/applied";
 import { applyHunks, splitHunks } from "../../src/core/changes/hunks";
+import type { Pacer } from "../../src/core/pacer";
 import { State } from "../../src/core/session/state";
 import { visible, visibleLine } from "../../src/core/visible";
 import { ChangeList } from "../../src/vscode/review/change-list";
@@ -36,6 +37,26 @@ describe("answering hunks", () => {
         assert.equal(comparison.right, comparison.left);
       }),
       seeded,
+    );
+  });
+
+  it("has the same hunks when they are worked out in slices, unless the text changes meanwhile", async () => {
+    const before = Array.from({ length: 5000 }, (_, n) => `${n} old\n${n} kept\n`).join("");
+    const after = before.replaceAll("old", "new");
+    let rests = 0;
+    const pacer = { isDue: true, rest: async () => void rests++ } as Pacer;
+    const [left, typedIn] = [new Comparison(before, after), new Comparison(before, after)];
+    const prepared = Promise.all([left.prepare(pacer), typedIn.prepare(pacer)]);
+    typedIn.right = before.replace("old", "mine");
+    await prepared;
+    assert.ok(rests > 20);
+    assert.deepEqual(
+      left.changes.map(({ id, ...hunk }) => hunk),
+      splitHunks(before, after),
+    );
+    assert.deepEqual(
+      typedIn.changes.map(({ added }) => added),
+      [["0 mine\n"]],
     );
   });
 
@@ -72,14 +93,16 @@ describe("an approval in the editor", () => {
   const file = (path: string, before: string | null, after: string) => ({ ...asked, path, before, after });
   const call = (callId: string) => ({ ...asked, callId, tool: "bash", kind: "command" as const, detail: "make" });
 
-  function ask(files, calls = [], signal = new AbortController().signal) {
+  async function ask(files, calls = [], signal = new AbortController().signal) {
     const requests = new Requests();
+    const shown = new Promise((resolve) => requests.changed.on(resolve));
     const answer = requests.approve({ conversation: "c", files, calls, unsaved: [] }, signal);
+    await shown;
     return { requests, answer, approval: requests.approvals[0]! };
   }
 
   it("waits for every item, and takes the first answer to each", async () => {
-    const { approval, answer, requests } = ask([file("/a", "1\n", "2\n")], [call("x"), call("constructor")]);
+    const { approval, answer, requests } = await ask([file("/a", "1\n", "2\n")], [call("x"), call("constructor")]);
     const [files, calls] = [approval.openFiles, approval.openCalls];
     approval.answer({ files, calls: calls.slice(0, 1), allow: false });
     assert.equal(requests.all.length, 1);
@@ -93,8 +116,8 @@ describe("an approval in the editor", () => {
     });
   });
 
-  it("asks again about a command once something before it is rejected", () => {
-    const { approval } = ask([file("/a", "1\n", "2\n")], [call("x"), call("y")]);
+  it("asks again about a command once something before it is rejected", async () => {
+    const { approval } = await ask([file("/a", "1\n", "2\n")], [call("x"), call("y")]);
     const [x, y] = approval.openCalls;
     approval.answer({ calls: [y], allow: true });
     approval.answer({ calls: [x], allow: false });
@@ -105,7 +128,7 @@ describe("an approval in the editor", () => {
   });
 
   it("keeps the hunks already accepted when the rest is rejected", async () => {
-    const { approval, answer } = ask([file("/a", "1\n-\n2\n", "one\n-\ntwo\n")]);
+    const { approval, answer } = await ask([file("/a", "1\n-\n2\n", "one\n-\ntwo\n")]);
     const [proposal] = approval.openFiles;
     approval.answerHunk(proposal, proposal.comparison.changes[0], true);
     approval.answer({ files: [proposal], allow: false });
@@ -113,7 +136,7 @@ describe("an approval in the editor", () => {
   });
 
   it("creates a new file only when it is accepted, even an empty one", async () => {
-    const { approval, answer } = ask([file("/a", null, ""), file("/b", null, ""), file("/c", null, "c\n")]);
+    const { approval, answer } = await ask([file("/a", null, ""), file("/b", null, ""), file("/c", null, "c\n")]);
     const [a, b, c] = approval.openFiles;
     approval.answer({ files: [a], allow: true });
     approval.answer({ files: [b], allow: false });
@@ -126,7 +149,7 @@ describe("an approval in the editor", () => {
 
   it("has nothing left to answer after Stop", async () => {
     const stop = new AbortController();
-    const { approval, answer, requests } = ask([file("/a", "1\n", "2\n")], [call("x")], stop.signal);
+    const { approval, answer, requests } = await ask([file("/a", "1\n", "2\n")], [call("x")], stop.signal);
     stop.abort(new Error("Stopped"));
     await assert.rejects(answer, /Stopped/);
     assert.deepEqual([requests.all, approval.openFiles, approval.openCalls], [[], [], []]);

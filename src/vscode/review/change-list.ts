@@ -139,7 +139,9 @@ export class ChangeList {
       comparison.right = after;
     }
     if (!comparison) return nothing();
-    return { comparison, mixed: comparison.absorb(text) || mixed, isNew: steps[0]?.before === null };
+    mixed = comparison.absorb(text) || mixed;
+    await comparison.prepare();
+    return { comparison, mixed, isNew: steps[0]?.before === null };
   }
 
   private write({ path, comparison, isNew }: ChangedFile, text: string): Promise<FileDelta> {

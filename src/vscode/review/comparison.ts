@@ -1,4 +1,13 @@
-import { applyHunks, applySplices, type Hunk, type Splice, spliceOf, splitHunks } from "../../core/changes/hunks";
+import {
+  applyHunks,
+  applySplices,
+  type Hunk,
+  type Splice,
+  spliceOf,
+  splitHunks,
+  splitHunksPaced,
+} from "../../core/changes/hunks";
+import { inSlices, Pacer } from "../../core/pacer";
 import { newId } from "./ids";
 
 export type Change = Hunk & { readonly id: number };
@@ -27,8 +36,17 @@ export class Comparison {
   }
 
   get changes(): readonly Change[] {
-    this.known ??= splitHunks(this.leftText, this.rightText).map((hunk) => ({ ...hunk, id: newId() }));
+    this.known ??= splitHunks(this.leftText, this.rightText).map(identified);
     return this.known;
+  }
+
+  /** Works out `changes` ahead of their first use, without holding up the editor. */
+  async prepare(pacer = new Pacer()): Promise<void> {
+    if (this.known) return;
+    const { left, right } = this;
+    const changes: Change[] = [];
+    await inSlices(await splitHunksPaced(left, right, pacer), (hunk) => changes.push(identified(hunk)), pacer);
+    if (left === this.left && right === this.right) this.known ??= changes;
   }
 
   find(id: number): Change | undefined {
@@ -76,6 +94,10 @@ export class Comparison {
     this.right = text;
     return apart.length < edits.length;
   }
+}
+
+function identified(hunk: Hunk): Change {
+  return Object.assign(hunk, { id: newId() });
 }
 
 function growthOf({ added, removed }: Hunk): number {

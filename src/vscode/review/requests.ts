@@ -1,4 +1,5 @@
 import { Emitter } from "../../core/emitter";
+import { Pacer } from "../../core/pacer";
 import type { ApprovalAnswer, ApprovalRequest, ConsentRequest, Question, User } from "../../core/permissions/approval";
 import { Approval, type Proposal } from "./approval";
 import { newId } from "./ids";
@@ -30,13 +31,17 @@ export class Requests implements User {
     return this.approvals.flatMap((approval) => approval.openFiles).find((proposal) => proposal.id === id);
   }
 
-  approve(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> {
+  async approve(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> {
+    const owner = {
+      finish(_answer: ApprovalAnswer) {},
+      changed: () => this.changed.emit(),
+      isOpen: (): boolean => this.open.has(approval),
+    };
+    const approval = new Approval(request, owner);
+    const pacer = new Pacer();
+    for (const { comparison } of approval.proposals) await comparison.prepare(pacer);
     return this.wait(signal, (finish) => {
-      const approval: Approval = new Approval(request, {
-        finish,
-        changed: () => this.changed.emit(),
-        isOpen: () => this.open.has(approval),
-      });
+      owner.finish = finish;
       return approval;
     });
   }
