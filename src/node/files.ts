@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Files } from "../core/changes/files";
 import { codeOf } from "../core/errors";
 import type { NodeOptions } from "./host";
@@ -65,7 +66,7 @@ export async function writeBytes(path: string, bytes: Uint8Array): Promise<void>
     await replaceFile(target, bytes, old);
   } catch (error) {
     // The folder is closed to us, the file has another owner, is a mount point, or is held open on Windows.
-    if (!["EACCES", "EPERM", "EBUSY"].includes(codeOf(error) ?? "")) throw error;
+    if (!isRefusal(error)) throw error;
     overwrite(target, bytes);
   }
 }
@@ -87,11 +88,28 @@ export async function replaceFile(
     } finally {
       fs.closeSync(file);
     }
-    fs.renameSync(temporary, path);
+    await renameOver(temporary, path);
   } catch (error) {
     fs.rmSync(temporary, { force: true });
     throw error;
   }
+}
+
+/** On Windows a virus scanner or an indexer often holds a file for a moment after it was written. */
+async function renameOver(from: string, to: string): Promise<void> {
+  for (const waitMs of process.platform === "win32" ? [10, 40, 150] : []) {
+    try {
+      return fs.renameSync(from, to);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      await sleep(waitMs);
+    }
+  }
+  fs.renameSync(from, to);
+}
+
+function isRefusal(error: unknown): boolean {
+  return ["EACCES", "EPERM", "EBUSY"].includes(codeOf(error) ?? "");
 }
 
 function removeLeftovers(path: string): void {
