@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { mock } from "node:test";
 import { disposeHost } from "../../src/node/host";
@@ -236,6 +236,33 @@ describe("jobs", () => {
     assert.match(first, /\[job 1: running\]$/);
     assert.equal(second, "[job 1: running; the pattern has not appeared]");
   });
+
+  it("are there for a later call of the same reply, also when they only read", async () => {
+    const start = { command: "tail -f log.txt", run_in_background: true };
+    const model = [callsAll(["bash", start], ["job", { id: 1, pattern: "ready" }]), says("Done.")];
+    const s = await toolStory({ model, files: { "log.txt": "ready\n" } });
+    await s.send();
+    assert.match(s.results()[1].text, /\[job 1: running\]$/);
+  });
+
+  for (const [cut, shown] of [
+    [4, "key: Zq8r"],
+    [20, "key:"],
+  ] as const) {
+    it(`do not give away a secret that is read after ${cut} of its characters`, async () => {
+      const secret = "Zq8rT4mWx7Lp2Vn9Kd5Hs3Bf6Jc1";
+      const parts = { head: `key: ${secret.slice(0, cut)}`, tail: `${secret.slice(cut)} end\n` };
+      const { bash, job, path } = await toolStory({ files: { ".env": `API_SECRET=${secret}\n`, ...parts } });
+      const after = (name: string) => `until [ -e ${name}.go ]; do sleep 0.02; done; cat ${name}`;
+      await bash(`${after("head")}; ${after("tail")}; sleep 600`, { run_in_background: true });
+      writeFileSync(path("head.go"), "");
+      assert.equal(await job({ pattern: "key" }), `${shown}\n[job 1: running]`);
+      writeFileSync(path("tail.go"), "");
+      const rest = await job({ pattern: "end" });
+      assert.match(rest, /API_SECRET.* end\n/);
+      assert.ok(!rest.includes(secret.slice(cut)), rest);
+    });
+  }
 
   it("say that undo does not cover them", async () => {
     const { call } = await toolStory();

@@ -30,12 +30,16 @@ export class Jobs {
 }
 
 const MAX_SEARCHED = 64_000;
+/** An unfinished word of this length may be too much of a secret to show. */
+const WITHHELD_WORD = 16;
 
 export class Job {
   exit: Exit | undefined;
   private unread: Output;
   /** The end of the unread output, where a pattern may have appeared before anyone waits for it. */
   private recent = "";
+  /** The short word in which the last read ended. It comes again if it goes on, since only a whole secret is masked. */
+  private shownWord = "";
   private opening: { reply: number | undefined; text: string } | undefined;
   private readonly progressed = new Emitter<string>();
 
@@ -48,7 +52,8 @@ export class Job {
   ) {
     this.unread = new Output(host, "log");
     command.onOutput((text) => {
-      this.unread.add(text);
+      this.unread.add(/^\S/.test(text) ? this.shownWord + text : text);
+      this.shownWord = "";
       // With the start of the line, since a match may span two chunks.
       const fresh = this.recent.slice(this.recent.lastIndexOf("\n") + 1) + text;
       this.recent = lastLines(this.recent + text, MAX_SEARCHED);
@@ -65,6 +70,13 @@ export class Job {
     const output = this.unread;
     this.unread = new Output(this.host, "log");
     this.recent = "";
+    const word = this.exit ? "" : output.takeOpenWord();
+    if (word.length >= WITHHELD_WORD) {
+      this.unread.add(word);
+    } else if (word) {
+      output.add(word);
+      this.shownWord = word;
+    }
     return output.describe(limit);
   }
 

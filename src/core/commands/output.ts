@@ -17,6 +17,7 @@ const FOLD = 12_000;
 const PAGE = 60_000;
 /** Up to here output waits in memory, so that it can be masked in one piece before anything is cut from it. */
 const HELD = 256_000;
+const LONGEST_WORD = 10_000;
 
 /** Collects a command's output in bounded memory, and words it for the model. */
 export class Output {
@@ -44,6 +45,13 @@ export class Output {
     const cut = cutNear(this.unfinishedLine, this.unfinishedLine.length - 1, -1);
     this.addLines(`${this.unfinishedLine.slice(0, cut)}\n`);
     this.unfinishedLine = this.unfinishedLine.slice(cut);
+  }
+
+  /** Takes back the last word of a line that has not ended. */
+  takeOpenWord(): string {
+    const word = this.unfinishedLine.slice(-LONGEST_WORD).split(/\s/).at(-1) ?? "";
+    this.unfinishedLine = this.unfinishedLine.slice(0, this.unfinishedLine.length - word.length);
+    return word;
   }
 
   /** In about `limit` characters at most. Call it once, when all has been added. */

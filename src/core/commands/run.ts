@@ -36,6 +36,7 @@ export async function prepareCommand(plan: CommandPlan, toolContext: ToolContext
     // One value goes to both the gate and the process, so what passes as confined runs confined.
     effects: [{ kind: "command", command: title, shell: host.shell.kind, cwd, sandboxed }],
     deadlineMs: timeoutMs + DEADLINE_MARGIN_MS,
+    holdsBackLaterCalls: background,
     async run(context) {
       if ((await host.files.stat(cwd))?.kind !== "folder") {
         throw new Error(`No such folder: ${displayPath(host.workspace, cwd)}`);

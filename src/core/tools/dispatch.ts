@@ -83,9 +83,8 @@ export class Dispatch {
         // It is awaited in its turn, and until then a failure must not count as unhandled.
         result.catch(() => {});
         running.push({ result, plan });
-        if (!writes(plan)) continue;
-        await deliver();
-        changedSincePlanning = true;
+        if (("tool" in plan && plan.prepared.holdsBackLaterCalls) || writes(plan)) await deliver();
+        changedSincePlanning ||= writes(plan);
       }
     } finally {
       await deliver();

@@ -39,6 +39,8 @@ export interface Prepared {
   effects: Effect[];
   /** 60 seconds by default. */
   deadlineMs?: number;
+  /** Later calls wait for it even if it only reads, since they may need what it sets up. */
+  holdsBackLaterCalls?: boolean;
   /** Once the signal aborts, it should return at once with what it has. */
   run(context: RunContext): Promise<ToolOutput>;
 }
