@@ -48,11 +48,11 @@ const deferBuiltins = {
   },
 };
 
-// Otherwise each file that imports one of these whole gets its own copy of hundreds of properties.
+// Otherwise each file that imports one of these asks Node for it again, and may copy hundreds of its properties.
 const shareNamespaces = {
   name: "share-namespaces",
   setup(plugin) {
-    plugin.onResolve({ filter: /^(vscode|node:fs)$/ }, ({ path, namespace, importer }) =>
+    plugin.onResolve({ filter: /^(vscode|node:fs|node:path)$/ }, ({ path, namespace, importer }) =>
       namespace === "shared" || importer.includes("node_modules") ? undefined : { path, namespace: "shared" },
     );
     plugin.onLoad({ filter: /./, namespace: "shared" }, ({ path }) => ({ contents: `export * from "${path}";` }));

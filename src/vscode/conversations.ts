@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Activity } from "../core/agent/activity";
 import { Agent } from "../core/agent/agent";
@@ -79,6 +80,8 @@ export class Conversations {
       const found = host.files.stat(host.store.log(id).path);
       await this.switchTo(found.then((exists) => (exists ? this.load(id) : this.shown)));
     }
+    // Activation need not wait for this.
+    await setImmediate();
     await deleteExpired(host, [...this.agents.keys()]);
   }
 
