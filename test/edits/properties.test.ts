@@ -2,15 +2,10 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { encode } from "iconv-lite";
-import {
-  applyHunks,
-  applySplices,
-  applySplicesPaced,
-  hunksOfSplices,
-  splitHunks,
-  splitLines,
-} from "../../src/core/changes/hunks";
+import { applyHunks, hunksOfSplices, splitHunks } from "../../src/core/changes/hunks";
+import { splitLines } from "../../src/core/changes/lines";
 import { mergeChange } from "../../src/core/changes/merge";
+import { applySplices, applySplicesPaced } from "../../src/core/changes/splices";
 import { editTool } from "../../src/core/tools/edit";
 import { story } from "../support/agent";
 import { edit, numbered, runAccepted } from "./support";

@@ -1,7 +1,7 @@
 import { clip } from "../clip";
 import { Pacer } from "../pacer";
 import type { Secrets } from "../permissions/secrets";
-import { countBreaks, lineEnd, lineStart } from "./hunks";
+import { countBreaks, lineEnd, lineStart } from "./lines";
 import { rareWords } from "./rare-words";
 
 const MAX_LINES = 60;

@@ -1,7 +1,8 @@
 import { clip } from "../clip";
 import { inSlices } from "../pacer";
 import type { FileDiff } from "./draft";
-import { type Hunk, lineEnd, lineStart, sharedEnds, spliceOf, splitHunks, splitLines } from "./hunks";
+import { type Hunk, spliceOf, splitHunks } from "./hunks";
+import { lineEnd, lineStart, sharedEnds, splitLines } from "./lines";
 import { sameHunk } from "./merge";
 
 const CONTEXT_LINES = 2;

@@ -1,6 +1,6 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { inPieces, textOfPieces } from "../pacer";
-import { splitsPair } from "./hunks";
+import { splitsPair } from "./lines";
 
 export interface Codec {
   name: string;

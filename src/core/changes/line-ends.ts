@@ -1,5 +1,7 @@
 import { inSlices, textOfPieces } from "../pacer";
-import { lineEnd, type Splice, spliceOf, splitHunks } from "./hunks";
+import { spliceOf, splitHunks } from "./hunks";
+import { lineEnd } from "./lines";
+import type { Splice } from "./splices";
 
 export function toLf(text: string): string {
   // A pattern with no repetition is several times quicker, and nearly always enough.

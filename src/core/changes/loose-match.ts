@@ -1,8 +1,10 @@
 import { inPieces } from "../pacer";
-import { lineEnd, lineStart, type Splice, splitHunks } from "./hunks";
+import { splitHunks } from "./hunks";
 import { indentOf, reindent } from "./indentation";
+import { lineEnd, lineStart } from "./lines";
 import { BLANK, INVISIBLE, keepLookalikes, keyOf, patternOf } from "./lookalikes";
 import { rareWords } from "./rare-words";
+import type { Splice } from "./splices";
 
 export interface Place {
   start: number;

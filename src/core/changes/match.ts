@@ -1,9 +1,10 @@
 import { inPieces } from "../pacer";
 import type { Secrets } from "../permissions/secrets";
 import { closestPassage } from "./closest";
-import { countBreaks, lineStart, type Splice } from "./hunks";
 import { toLf } from "./line-ends";
+import { countBreaks, lineStart } from "./lines";
 import { findLoosely, type Place, rewrite } from "./loose-match";
+import type { Splice } from "./splices";
 
 export interface Edit {
   old: string;

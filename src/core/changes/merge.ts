@@ -1,4 +1,5 @@
-import { type Hunk, type Splice, spliceOf, splitHunks } from "./hunks";
+import { type Hunk, spliceOf, splitHunks } from "./hunks";
+import type { Splice } from "./splices";
 
 /**
  * Carries the change from `base` to `wanted` over to `current`, which is `base` as someone else has changed it.

@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
 import { inPieces, inSlices, Pacer } from "../pacer";
 import { type Codec, UNREADABLE } from "./encoding";
-import { type Splice, sharedEnds, splitsPair } from "./hunks";
+import { sharedEnds, splitsPair } from "./lines";
+import type { Splice } from "./splices";
 
 const NON_ASCII = /[\u0080-\uffff]+/g;
 const MAX_ENCODED_AT_ONCE = 2 ** 19;

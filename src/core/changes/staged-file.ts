@@ -5,8 +5,9 @@ import { displayPath } from "../workspace";
 import type { FileDelta } from "./checkpoints";
 import { describeRevision, diffOf } from "./describe";
 import type { FileDecision, ProposedFile } from "./draft";
-import { hunksOfSplices, type Splice, splitHunksPaced } from "./hunks";
+import { hunksOfSplices, splitHunksPaced } from "./hunks";
 import { mergeChange } from "./merge";
+import type { Splice } from "./splices";
 import type { TextFile } from "./text-file";
 import { type OpenFile, openFile, textOnly, withText, writeFile } from "./versions";
 

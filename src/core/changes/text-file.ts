@@ -2,9 +2,10 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { inPieces, inSlices } from "../pacer";
 import { asBuffer, type Codec, codecFor, decodeAll, encodeAll, roundTrips, UNREADABLE, unencodable } from "./encoding";
-import { applySplicesPaced, type Splice, splitsPair } from "./hunks";
 import { fileToLf, toLf, toRawSplices } from "./line-ends";
+import { splitsPair } from "./lines";
 import { spliceBytes } from "./splice-bytes";
+import { applySplicesPaced, type Splice } from "./splices";
 
 /** A file's bytes seen as text. Changing the text leaves every other byte as it was. */
 export class TextFile {

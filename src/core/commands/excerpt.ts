@@ -1,4 +1,4 @@
-import { countBreaks } from "../changes/hunks";
+import { countBreaks } from "../changes/lines";
 import { clip } from "../clip";
 import { kindOf, MAX_JUDGED, mayHoldFailure, shapeOf } from "./log-lines";
 import { lastLines } from "./text";

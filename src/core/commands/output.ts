@@ -1,6 +1,6 @@
 import { relative, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { countBreaks } from "../changes/hunks";
+import { countBreaks } from "../changes/lines";
 import { clip, cutNear } from "../clip";
 import type { Host } from "../host";
 import { isInside } from "../workspace";

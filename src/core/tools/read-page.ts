@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { countBreaks, lineEnd } from "../changes/hunks";
+import { countBreaks, lineEnd } from "../changes/lines";
 import { cutNear } from "../clip";
 import type { Secrets } from "../permissions/secrets";
 

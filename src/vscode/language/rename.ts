@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { applySplices } from "../../core/changes/hunks";
 import { toLf } from "../../core/changes/line-ends";
+import { applySplices } from "../../core/changes/splices";
 import { textChange } from "../../core/changes/staged-file";
 import type { Host } from "../../core/host";
 import type { Prepared, ToolContext } from "../../core/tools/tool";

@@ -1,12 +1,5 @@
-import {
-  applyHunks,
-  applySplices,
-  type Hunk,
-  type Splice,
-  spliceOf,
-  splitHunks,
-  splitHunksPaced,
-} from "../../core/changes/hunks";
+import { applyHunks, type Hunk, spliceOf, splitHunks, splitHunksPaced } from "../../core/changes/hunks";
+import { applySplices, type Splice } from "../../core/changes/splices";
 import { inSlices, Pacer } from "../../core/pacer";
 import { newId } from "./ids";
 
