@@ -50,10 +50,10 @@ export function createHost(options: NodeOptions): Host {
     spending: createSpending(host, options),
     files: createFiles(options),
     search: createSearch(host, options),
-    shell: createShell(host, options),
+    shell: createShell(host),
     checkpoints: createCheckpoints(host),
     gate: createGate(host, options),
-    secrets: createSecrets(host, options),
+    secrets: createSecrets(host),
     extensions: createExtensions(host, options),
   });
 }

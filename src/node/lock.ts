@@ -1,9 +1,10 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import { t } from "@vscode/l10n";
 import { codeOf } from "../core/errors";
 import { LogInUse } from "../core/session/store";
+import { isZombie } from "./processes/members";
 
 let locksTaken = 0;
 
@@ -41,15 +42,5 @@ export function isRunning(pid: number): boolean {
     return process.kill(pid, 0) && !isZombie(pid);
   } catch (error) {
     return codeOf(error) === "EPERM";
-  }
-}
-
-/** A dead process keeps its number until its parent asks how it ended, which in a container may be never. */
-function isZombie(pid: number): boolean {
-  try {
-    return /\) Z [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, "latin1"));
-  } catch {
-    // Only Linux tells.
-    return false;
   }
 }

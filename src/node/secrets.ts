@@ -5,7 +5,6 @@ import type { Host } from "../core/host";
 import { findMask, Masker } from "../core/permissions/masks";
 import { isOrdinary, secretValues, secretValuesInDiff, secretVariables } from "../core/permissions/secret-values";
 import type { Secrets } from "../core/permissions/secrets";
-import type { NodeOptions } from "./host";
 import { type Findings, SecretSurvey } from "./secret-survey";
 
 const MAX_FILE_BYTES = 1024 * 1024;
@@ -14,7 +13,7 @@ const SURVEY_SHARE = 50;
 /** A survey that shared the machine with a starting editor says little of what one costs. */
 const MAX_FRESH_MS = 10_000;
 
-export function createSecrets(host: Host, _options: NodeOptions): Secrets {
+export function createSecrets(host: Host): Secrets {
   const masker = new Masker();
   const survey = new SecretSurvey();
   const named = new Set<string>();

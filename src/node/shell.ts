@@ -18,7 +18,6 @@ import { Emitter } from "../core/emitter";
 import type { Host } from "../core/host";
 import type { ShellKind } from "../core/permissions/effects";
 import { workingFolder } from "../core/workspace";
-import type { NodeOptions } from "./host";
 import { capture } from "./processes/capture";
 import { startCommand } from "./processes/command";
 import { LoginPath } from "./processes/login-path";
@@ -26,7 +25,7 @@ import { createOutputFile } from "./processes/output-file";
 import { type ProcessTree, ProcessTrees } from "./processes/tree";
 import { Sandbox } from "./sandbox/sandbox";
 
-export function createShell(host: Host, _options: NodeOptions): Shell {
+export function createShell(host: Host): Shell {
   return new NodeShell(host, shellKindOf(process.platform));
 }
 
