@@ -63,6 +63,7 @@ describe("the gate", () => {
     await expectAll((line) => running(line, "bash", true), { "rm -rf $X": "run", "git push": "deny" });
     settings.approve = "all";
     await expectAll(running, { "rm -rf /": "run", "ls 'a": "run", "git push": "deny" });
+    assert.equal(outcome(await running(`${"true; ".repeat(600)}git push`)), "deny");
     assert.equal(outcome(await reading(path(".env"))), "run");
     settings.sandbox = true;
     await expectAll(running, { "npm install": "ask", ls: "run" });

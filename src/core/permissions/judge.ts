@@ -97,7 +97,8 @@ function denial(needs: readonly Need[], sets: readonly RuleSet[]): string | unde
     const rule = restriction(need, sets, "deny");
     if (rule) return `The rule ${rule.text} forbids this. Do not try another way to do it.`;
   }
-  return undefined;
+  const mayHideOne = needs.some((need) => need.unchecked) && sets.some((set) => set.deny.length > 0);
+  return mayHideOne ? "The command is too long to check against the deny rules. Send it in smaller parts." : undefined;
 }
 
 function restriction({ subject }: Need, sets: readonly RuleSet[], list: "ask" | "deny"): Rule | undefined {

@@ -28,7 +28,12 @@ export async function commandNeeds(host: Host, effect: Extract<Effect, { kind: "
     await walk.script(effect.command, effect.shell, [effect.cwd]);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    walk.needs.push({ level: "high", readOnly: false, reason: t("The command is too long to check.") });
+    walk.needs.push({
+      level: "high",
+      readOnly: false,
+      unchecked: true,
+      reason: t("The command is too long to check."),
+    });
   }
   return walk.needs;
 }
