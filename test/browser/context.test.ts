@@ -221,8 +221,14 @@ describe("context for a message", () => {
     await output.waitFor();
     await editor.page.evaluate(() => navigator.clipboard.writeText("mine"));
     await mention("term", "last lines", "Terminal output");
-    await output.dblclick({ force: true, position: { x: 10, y: 5 } });
-    await output.click({ force: true, button: "right", position: { x: 10, y: 5 } });
+    // The menu has the entry only if the terminal had reported its selection by the time the menu opened.
+    await eventually(async () => {
+      if (await editor.page.getByRole("menu").isVisible()) await editor.page.keyboard.press("Escape");
+      await output.dblclick({ force: true, position: { x: 10, y: 5 } });
+      await editor.page.locator(".terminal-wrapper.active .xterm-selection div").first().waitFor({ timeout: 3000 });
+      await output.click({ force: true, button: "right", position: { x: 10, y: 5 } });
+      await menuItem("Add Terminal Selection").waitFor({ timeout: 3000 });
+    });
     await useMenu("Add Terminal Selection");
     await editor.chip("Terminal selection").waitFor();
     assert.match((await editor.ask("See")).said, /echo .*\n42apples[\s\S]*"Terminal selection">\n42apples\n</);
